@@ -1,0 +1,1 @@
+"""Events, rule sets and the rules themselves. No I/O, no clock."""

@@ -1,0 +1,191 @@
+"""What may be appended: each event is new, a duplicate, or refused."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from rating_ledger.domain.calendar import Era, rules_at, with_change
+from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, quoted
+from rating_ledger.domain.events import (
+    DecayTick,
+    Event,
+    EventRetracted,
+    MatchCorrected,
+    MatchFacts,
+    MatchFinished,
+    MatchRuling,
+    MatchVoided,
+    PlayerBanned,
+    PlayerRuling,
+    RatingAdjusted,
+    RatingImported,
+    Recorded,
+    RulesChanged,
+    SeasonEnded,
+    StateChange,
+)
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.values import LAST_POSITION, SECOND_US, iso, to_us
+
+FUTURE_ALLOWANCE_US = 300 * SECOND_US
+Retractable = SeasonEnded | RatingImported | RatingAdjusted
+
+# A subject is one of these letters and an id. Events are looked up by the subjects that they concern.
+MATCH, PLAYER, ADJUSTMENT, EVENT_ID, RETRACTION, BAN, CALENDAR = "m", "p", "a", "e", "x", "b", "c"
+
+
+class Past(Protocol):
+    """What the log already holds."""
+
+    eras: Sequence[Era]
+
+    def about(self, subject: str) -> Sequence[Recorded]: ...
+
+    def at(self, position: int) -> Recorded | None: ...
+
+
+def subject_of(event: Event) -> str:
+    if isinstance(event, MatchFacts | MatchRuling):
+        return MATCH + event.match_id
+    if isinstance(event, PlayerRuling):
+        return PLAYER + event.player
+    if isinstance(event, EventRetracted):
+        return f"{RETRACTION}{event.target_position}"
+    if isinstance(event, RatingImported):
+        return f"i{to_us(event.at)} {len(event.kit)} {event.kit}{event.player}"
+    if isinstance(event, RatingAdjusted):
+        return ADJUSTMENT + event.adjustment_id
+    if isinstance(event, SeasonEnded):
+        return f"s{event.season}"
+    return f"t{to_us(event.at)}" if isinstance(event, DecayTick) else "r"
+
+
+class MatchStatus(NamedTuple):
+    """Where a match stands after all the events about it."""
+
+    origin: int
+    facts: MatchFacts
+    facts_position: int
+    voids: tuple[MatchVoided, ...]  # Those since it was last reinstated.
+    voids_position: int
+
+    @classmethod
+    def of(cls, records: Sequence[Recorded]) -> "MatchStatus":
+        if not records or not isinstance(records[0].event, MatchFinished):
+            raise StoreError("The log, or its index, has a ruling on a match that was never recorded.")
+        origin = records[0].position
+        status = cls(origin, records[0].event, origin, (), origin)
+        for record in records[1:]:
+            position, event = record.position, record.event
+            if isinstance(event, MatchFacts):
+                status = status._replace(facts=event, facts_position=position)
+            elif isinstance(event, MatchVoided):
+                since = status.voids_position if status.voids else position
+                status = status._replace(voids=(*status.voids, event), voids_position=since)
+            elif status.voids:
+                status = status._replace(voids=(), voids_position=position)
+        return status
+
+
+def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Collection[int] = ()) -> int | None:
+    """The position that already holds `event`, or None if it is new. Raises if it is refused.
+
+    `retracted_later` are positions that the rest of the same file retracts: their events are
+    that file's own, imported before, and must not come back because their identity is free.
+    """
+    if isinstance(event, StateChange) and event.event_id is not None:
+        for first in past.about(EVENT_ID + event.event_id):
+            return _same_or_conflict(event, first, f"event_id {quoted(event.event_id)}")
+    records = past.about(subject_of(event))
+    if isinstance(event, StateChange):
+        position = _already_so(event, records, past)
+        if position is not None and event.event_id is None:
+            return position
+    else:
+        for record in records:
+            if record.position in retracted_later and record.event == event:
+                return record.position
+        for record in records:
+            if not (isinstance(event, Retractable) and past.about(f"{RETRACTION}{record.position}")):
+                return _same_or_conflict(event, record, _name(event))
+    _check_new(event, records, past, now_us)
+    return None
+
+
+def _same_or_conflict(event: Event, first: Recorded, name: str) -> int:
+    # A retraction is known by its target alone: sent again, it has nothing left to change.
+    if event == first.event or (isinstance(event, EventRetracted) and event.type == first.event.type):
+        return first.position
+    sent, stored = vars(event), vars(first.event)
+    fields = ["type"] if event.type != first.event.type else [f for f in sent if sent[f] != stored[f]]
+    details = ", ".join(f"{f} ({_shown(stored, f)} there, {_shown(sent, f)} here)" for f in fields)
+    remedy = "Give this event an id of its own."
+    if isinstance(event, MatchFinished):
+        remedy = "To change the stored match, use `correct`."
+    elif isinstance(event, Retractable):
+        remedy = f"To replace it, first use `retract {first.position}`."
+    raise Conflict(f"{name} is at position {first.position} with a different {details}. {remedy}")
+
+
+def _shown(fields: Mapping[str, Any], name: str) -> str:
+    return iso(fields[name]) if name == "at" and fields[name] else quoted(fields[name])
+
+
+def _name(event: Event) -> str:
+    if isinstance(event, RatingImported):
+        return f"the import of {quoted(event.player)} in {quoted(event.kit)}"
+    noun = "season" if isinstance(event, SeasonEnded) else "match"
+    return f"{'adjustment' if isinstance(event, RatingAdjusted) else noun} {quoted(subject_of(event)[1:])}"
+
+
+def _already_so(event: StateChange, records: Sequence[Recorded], past: Past) -> int | None:
+    """The position since which the state is what `event` would make it."""
+    if isinstance(event, RulesChanged):
+        after = _spans(with_change(past.eras, event, LAST_POSITION))
+        if after != _spans(past.eras):
+            return None
+        return next(era.start[1] for era in past.eras if era.start[0] == after[-1][0])
+    if isinstance(event, PlayerRuling):
+        banned, since = False, 1
+        for record in records:
+            if isinstance(record.event, PlayerBanned) != banned:
+                banned, since = not banned, record.position
+        return since if banned == isinstance(event, PlayerBanned) else None
+    assert isinstance(event, MatchCorrected | MatchRuling)
+    if not records:
+        raise NotFound(f"match_id: there is no match {quoted(event.match_id)}. Record it first.")
+    match = MatchStatus.of(records)
+    if isinstance(event, MatchCorrected):
+        return match.facts_position if event.facts() == match.facts.facts() else None
+    return match.voids_position if bool(match.voids) == isinstance(event, MatchVoided) else None
+
+
+def _spans(eras: Sequence[Era]) -> list[tuple[int, RuleSet]]:
+    """Which rules apply when, however many events it took to say so."""
+    return [(era.start[0], era.rules) for i, era in enumerate(eras) if not i or era.rules != eras[i - 1].rules]
+
+
+def _check_new(event: Event, records: Sequence[Recorded], past: Past, now_us: int) -> None:
+    at = getattr(event, "at", None)
+    if at is not None and to_us(at) > now_us + FUTURE_ALLOWANCE_US:
+        raise BadInput(f"at: {iso(at)} is over 5 minutes in the future. Check the sender's clock and zone.")
+    if isinstance(event, MatchFacts) and event.ending == "timeout" and event.duration is not None:
+        limit = rules_at(past.eras, (to_us(event.at), LAST_POSITION)).max_duration
+        old = MatchStatus.of(records).facts if records else None
+        is_new = old is None or (old.ending, old.duration) != (event.ending, event.duration)
+        if is_new and limit is not None and event.duration < limit:
+            raise BadInput(
+                f"duration: a timeout after {event.duration:g} s is short of the {limit:g} s limit. "
+                "Report the ending that it had, or change max_duration."
+            )
+    elif isinstance(event, EventRetracted):
+        target = past.at(event.target_position)
+        if target is None or not isinstance(target.event, Retractable):
+            held = f"a {target.event.type}" if target else "nothing"
+            raise BadInput(
+                f"target_position: {event.target_position} holds {held}. "
+                "Only a season end, import or adjustment can be retracted; a match is voided."
+            )
+    elif isinstance(event, MatchRuling) and event.ban_position is not None:
+        ban = past.at(event.ban_position)
+        if ban is None or not isinstance(ban.event, PlayerBanned):
+            raise BadInput(f"ban_position: {event.ban_position} does not hold a ban. Leave it out.")

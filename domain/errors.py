@@ -1,0 +1,60 @@
+"""Everything the ledger raises on purpose, and the wording of validation failures."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic_core import ValidationError
+
+
+class LedgerError(Exception):
+    """Base of the ledger's errors. The message names the cause and, where there is one, the remedy."""
+
+
+class BadInput(LedgerError, ValueError):
+    """The caller's input was refused. Nothing was stored."""
+
+
+class NotFound(BadInput):
+    """No such match, player, kit, season or ledger."""
+
+
+class Conflict(BadInput):
+    """The same identity is already stored with different content."""
+
+
+class StalePreview(Conflict):
+    """The ledger has changed in a way that the preview did not show."""
+
+
+class StoreError(LedgerError):
+    """The database is unreachable, locked, full or damaged. Sending the same events again is safe."""
+
+
+def quoted(value: Any) -> str:
+    """A value fit for a message: escaped, and cut short."""
+    text = repr(value)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence offering the known words nearest to `word`, or nothing if none is near."""
+    by_folded = {name.casefold(): name for name in known}
+    near = get_close_matches(word[:200].casefold(), by_folded, n=3)
+    return f" Did you mean {' or '.join(quoted(by_folded[name]) for name in near)}?" if near else ""
+
+
+def describe(error: ValidationError, fields: Iterable[str] = ()) -> str:
+    """One line for a pydantic failure: each field, and what is wrong with it."""
+    problems = []
+    for problem in error.errors()[:8]:
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            message = "unknown field." + (suggest(str(problem["loc"][-1]), fields) or " Remove it.")
+        elif problem["type"] == "missing":
+            message = "missing, and required"
+        elif problem["type"] not in ("value_error", "json_invalid"):
+            message = f"{message[0].lower()}{message[1:]}, not {quoted(problem['input'])}"
+        where = ".".join(str(part)[:80] for part in problem["loc"])
+        problems.append(f"{where}: {message}" if where else message)
+    return "; ".join(problems)

@@ -1,0 +1,93 @@
+"""The names that `rating_ledger` offers."""
+
+from rating_ledger.adapters.files.columns import columns
+from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
+from rating_ledger.adapters.files.rules import Rules
+from rating_ledger.adapters.ledger.audit import SeasonTable
+from rating_ledger.adapters.ledger.importing import ImportReport, RowsRefused
+from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.ledger.pairing import Pairings
+from rating_ledger.adapters.ledger.rulings import Effect
+from rating_ledger.adapters.ledger.trials import Sweep
+from rating_ledger.adapters.store.codec import LedgerMapper
+from rating_ledger.adapters.work import Work
+from rating_ledger.domain.calculator import calculate
+from rating_ledger.domain.errors import BadInput, Conflict, LedgerError, NotFound, StalePreview, StoreError
+from rating_ledger.domain.events import (
+    DecayTick,
+    Event,
+    EventRetracted,
+    MatchCorrected,
+    MatchFinished,
+    MatchReinstated,
+    MatchVoided,
+    PlayerBanned,
+    PlayerUnbanned,
+    RatingAdjusted,
+    RatingImported,
+    Recorded,
+    RulesChanged,
+    SeasonEnded,
+    parse_event,
+)
+from rating_ledger.domain.matchmaking import Waiting
+from rating_ledger.projections.boards import Leaderboard, Profile
+from rating_ledger.projections.comparison import WhatIf
+from rating_ledger.projections.explanation import Explanation
+from rating_ledger.projections.flags import Flag
+from rating_ledger.projections.receipts import Receipt
+from rating_ledger.projections.seats import Change, Standing
+from rating_ledger.projections.statement import Statement
+from rating_ledger.projections.world import World
+
+__all__ = [
+    "BadInput",
+    "Change",
+    "Checkpoint",
+    "Conflict",
+    "DecayTick",
+    "Effect",
+    "Event",
+    "EventRetracted",
+    "Explanation",
+    "Flag",
+    "ImportReport",
+    "Leaderboard",
+    "Ledger",
+    "LedgerError",
+    "LedgerMapper",
+    "MatchCorrected",
+    "MatchFinished",
+    "MatchReinstated",
+    "MatchVoided",
+    "NotFound",
+    "Pairings",
+    "PlayerBanned",
+    "PlayerUnbanned",
+    "Profile",
+    "RatingAdjusted",
+    "RatingImported",
+    "RatingsOptions",
+    "ReadOptions",
+    "Receipt",
+    "Recorded",
+    "RowsRefused",
+    "Rules",
+    "RulesChanged",
+    "SeasonEnded",
+    "SeasonTable",
+    "StalePreview",
+    "Standing",
+    "Statement",
+    "StoreError",
+    "Sweep",
+    "Verification",
+    "Waiting",
+    "WhatIf",
+    "Work",
+    "World",
+    "calculate",
+    "columns",
+    "parse_event",
+]
