@@ -1,0 +1,1 @@
+"""Pure folds from events to standings, boards, statements and comparisons."""

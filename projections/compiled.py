@@ -1,0 +1,129 @@
+"""The fold and the domain's own rule functions, compiled. Importing this loads numba."""
+
+import inspect
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic, overload, register_jitable
+
+from rating_ledger.domain import match, settings, standing, values
+from rating_ledger.projections import engine, fold, tape
+from rating_ledger.projections.engine import STATE, Engine
+
+# Nothing here allocates, and counting references to the arrays would cost more than the arithmetic.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_BLOCK = 8
+
+
+def _prefetch_address(_: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, word = ir.PointerType(ir.IntType(8)), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
+        for_writing, keep_close, is_data = word(1), word(3), word(1)
+        builder.call(call, [builder.inttoptr(arguments[0], pointer), for_writing, keep_close, is_data])
+
+    return numba.void(numba.int64), emit
+
+
+_touch = intrinsic(_prefetch_address)
+_STATE_BYTES = STATE.itemsize
+
+
+def _prefetch(kit, slot):  # type: ignore[no-untyped-def]  # numba compares the two signatures.
+    def prefetch(kit, slot):  # type: ignore[no-untyped-def]
+        address = np.int64(kit.ctypes.data) + slot * _STATE_BYTES
+        _touch(address)
+        _touch(address + _STATE_BYTES - 1)
+
+    return prefetch
+
+
+def _bisect_right(steps, value):  # type: ignore[no-untyped-def]
+    # A search would branch unpredictably, so the first steps are counted. They are padded to a block.
+    def count(steps, value):  # type: ignore[no-untyped-def]
+        reached = 0
+        for index in range(_BLOCK):
+            reached += steps[index] <= value
+        while _BLOCK <= reached < len(steps) and steps[reached] <= value:
+            reached += 1
+        return reached
+
+    return count
+
+
+def _note(trace, index, numbers):  # type: ignore[no-untyped-def]
+    # numba's own row assignment takes seconds to compile.
+    def note(trace, index, numbers):  # type: ignore[no-untyped-def]
+        for column in range(len(numbers)):
+            trace[index, column] = numbers[column]
+
+    return note
+
+
+overload(fold.prefetch, jit_options={**_OPTIONS, "forceinline": True})(_prefetch)
+overload(bisect_right, jit_options={**_OPTIONS, "forceinline": True})(_bisect_right)
+overload(fold.note, jit_options=_OPTIONS)(_note)
+for _module in (standing, match, fold):
+    for _, _function in inspect.getmembers(_module, inspect.isfunction):
+        if _function.__module__ == _module.__name__ and _function not in (fold.prefetch, fold.note):
+            register_jitable(forceinline=True, **_OPTIONS)(_function)
+
+_SOURCES = (values, settings, standing, match, tape, fold, engine)
+_SOURCE_HASH = sha256("".join(map(inspect.getsource, _SOURCES)).encode()).hexdigest()
+
+
+def _kernels(source_hash: str) -> list[Callable[..., Any]]:
+    # numba's cache watches only this file, but it keys on closures: naming the hash of the rules'
+    # source in each kernel keeps an edited rule from replaying stale.
+    def fold_kernel(*arguments: Any) -> int:
+        _ = source_hash
+        return fold.fold(*arguments)
+
+    def cross_kernel(*arguments: Any) -> None:
+        _ = source_hash
+        fold.cross(*arguments)
+
+    def show_kernel(*arguments: Any) -> None:
+        _ = source_hash
+        fold.show(*arguments)
+
+    kernels = [numba.njit(k, nogil=True, **_OPTIONS) for k in (fold_kernel, cross_kernel, show_kernel)]
+    try:
+        for kernel in kernels:
+            kernel.enable_caching()
+    except RuntimeError:
+        pass  # No folder is writable, so each process compiles for itself.
+    return kernels
+
+
+class CompiledEngine(Engine):
+    fold, cross, show = map(staticmethod, _kernels(_SOURCE_HASH))
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def settings(rules: settings.Settings) -> settings.Settings:
+        padded = {name: getattr(rules, name) for name in ("tier_starts", "k_from_games")}
+        rules = rules._replace(**{k: v + (np.inf,) * (-len(v) % _BLOCK) for k, v in padded.items()})
+        fields: list[Any] = [np.array(v, np.float64) if isinstance(v, tuple) else v for v in rules]
+        return settings.Settings(*fields)
+
+    def columns(self, rows: tape.Tape) -> tape.Tape:
+        # A writable column is another type to numba, and would compile the fold a second time.
+        views = rows.take(slice(None))
+        for column in views:
+            column.setflags(write=False)
+        return views
+
+    def blank(self, size: int) -> Any:
+        return np.zeros(size, STATE)
+
+    def states(self, kit: Any, slots: Any = None) -> tape.Column:
+        states: tape.Column = kit if slots is None else kit[slots]
+        return states

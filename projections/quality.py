@@ -1,0 +1,74 @@
+"""How well pre-match ratings predicted results."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rating_ledger.domain.match import DRAW
+from rating_ledger.projections.tape import Column
+
+_BINS = 10
+_NEVER_CERTAIN = 1e-15
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """Matches in which the favourite had about the same expected score, and what they really scored."""
+
+    matches: int
+    predicted: float
+    actual: float
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Lower is better, except for accuracy: the share of decisive matches that the favourite won."""
+
+    matches: int
+    log_loss: float | None
+    brier: float | None
+    accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows of a tape on which every candidate is scored."""
+
+    wins: Column
+    draws: Column
+
+    @classmethod
+    def of(cls, chosen: Column, kinds: Column) -> "Sample":
+        return cls(np.flatnonzero(chosen & (kinds < DRAW)), np.flatnonzero(chosen & (kinds >= DRAW)))
+
+    def sums(self, forecasts: Column) -> Column:
+        """Totals that add up over kits, for `quality_of`. The tape names the winner first."""
+        wins, draws = forecasts.take(self.wins), forecasts.take(self.draws)
+        right = (np.count_nonzero(wins > 0.5) + np.count_nonzero(wins >= 0.5)) / 2
+        squares = np.square(1 - wins).sum() + np.square(0.5 - draws).sum()
+        logs = [np.log(np.maximum(p, _NEVER_CERTAIN, out=p), out=p).sum() for p in (wins, 1 - draws, draws)]
+        return np.array([len(wins), len(draws), -logs[0] - (logs[1] + logs[2]) / 2, squares, right])
+
+    def bins(self, forecasts: Column) -> Column:
+        """Totals that add up over kits, for `calibration_of`. An even match has no favourite."""
+        totals = np.zeros((3, _BINS))
+        for rows, score in ((self.wins, 1.0), (self.draws, 0.5)):
+            lead = forecasts.take(rows) - 0.5
+            size = np.abs(lead)
+            bins = np.minimum((size * (2 * _BINS)).astype(np.intp), _BINS - 1)
+            for total, weights in zip(totals, (None, size, np.sign(lead) * (score - 0.5)), strict=True):
+                total += np.bincount(bins, weights, _BINS)
+        return totals
+
+
+def quality_of(sums: list[Column]) -> Quality:
+    wins, draws, loss, squares, right = sum(sums, np.zeros(5)).tolist()
+    matches = int(wins + draws)
+    if not matches:
+        return Quality(0, None, None, None)
+    return Quality(matches, loss / matches, squares / matches, right / wins if wins else None)
+
+
+def calibration_of(totals: list[Column]) -> list[CalibrationBin]:
+    bins = sum(totals, np.zeros((3, _BINS))).T.tolist()
+    return [CalibrationBin(int(n), 0.5 + predicted / n, 0.5 + actual / n) for n, predicted, actual in bins if n]

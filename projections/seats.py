@@ -1,0 +1,161 @@
+"""Standings: as stored (`Seat`), as shown (`Standing`), and how two versions differ (`Change`)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.settings import settings_of
+from rating_ledger.domain.standing import (
+    DIVISIONS,
+    STATE_FIELDS,
+    State,
+    division_of,
+    is_placed,
+    shown,
+    state_values,
+    tier_of,
+)
+from rating_ledger.domain.values import from_us, plain
+
+_DIVISION_NAMES = (*DIVISIONS, None)
+_SEASON_GAMES = STATE_FIELDS.index("season_games")
+
+
+class Seat(NamedTuple):
+    """A slot in a kit: what is shown, then the fields of its `State`. Unrated play leaves it not begun."""
+
+    player: str
+    kit: str
+    slot: int
+    rating: float
+    tier: str | None
+    division: str | None
+    placed: bool
+    level: int | None  # The tier's index, kept only where title matches have to search by it.
+    undecayed: float
+    last_played_us: int
+    games: int
+    wins: int
+    losses: int
+    draws: int
+    season_games: int
+    settled_days: int
+    returning_left: int
+    begun: int
+
+    def state(self) -> State:
+        return State(*self[8:])
+
+
+def seats_of(kit: str, rules: RuleSet, lines: Iterable[tuple[str, int, Sequence[Any], float, int, int]]) -> list[Seat]:
+    """Each line is a player, their slot, state values, and the rating, tier and division shown."""
+    settings, names = settings_of(rules), rules.tier_names
+    return [
+        tuple.__new__(
+            Seat,
+            (
+                player,
+                kit,
+                slot,
+                rating,
+                names[tier],
+                _DIVISION_NAMES[division],
+                state[-1] == 1 and is_placed(settings, state[_SEASON_GAMES]),
+                tier if settings.title_matches else None,
+                *state,
+            ),
+        )
+        for player, slot, state, rating, tier, division in lines
+    ]
+
+
+def seats_from_states(
+    kit: str, rules: RuleSet, settled_us: int, states: Iterable[tuple[str, int, State]]
+) -> list[Seat]:
+    settings = settings_of(rules)
+    lines = ((who, slot, state_values(s), *shown(settings, s, settled_us)) for who, slot, s in states)
+    return seats_of(kit, rules, lines)
+
+
+def tier_and_division(rules: RuleSet, rating: float) -> tuple[str | None, str | None]:
+    if not rules.tiers:
+        return None, None
+    settings = settings_of(rules)
+    tier = tier_of(settings, rating)
+    return rules.tiers[tier].name, _DIVISION_NAMES[division_of(settings, rating, tier)]
+
+
+@dataclass(slots=True)
+class Standing:
+    """A player's record in one kit."""
+
+    player: str
+    kit: str
+    rating: float
+    tier: str | None
+    division: str | None
+    games: int
+    wins: int
+    losses: int
+    draws: int
+    season_games: int
+    placed: bool
+    banned: bool
+    last_played: datetime
+
+    @classmethod
+    def of(cls, seat: Seat, banned: bool) -> "Standing":
+        shown = seat.player, seat.kit, plain(seat.rating), seat.tier, seat.division
+        return cls(*shown, *seat[10:15], bool(seat.placed), banned, from_us(seat.last_played_us))
+
+
+@dataclass(slots=True)
+class Change:
+    """How a standing differs between two versions of history. None means that there is no standing."""
+
+    player: str
+    kit: str
+    before: float | None
+    after: float | None
+    tier_before: str | None
+    tier_after: str | None
+    placed_before: bool
+    placed_after: bool
+
+    @property
+    def delta(self) -> float:
+        return 0 if self.before is None or self.after is None else self.after - self.before
+
+    @property
+    def note(self) -> str:
+        """What matters beyond the points, if anything does."""
+        if self.before is None or self.after is None:
+            return "new standing" if self.before is None else "no longer rated"
+        notes = []
+        if self.tier_before != self.tier_after:
+            verb = "promoted to" if self.delta > 0 else "demoted to" if self.delta < 0 else "now in"
+            notes.append(f"{verb} {self.tier_after or 'no tier'}")
+        if self.placed_before != self.placed_after:
+            notes.append("placed" if self.placed_after else "loses placement")
+        return ", ".join(notes)
+
+
+def changes_between(pairs: Iterable[tuple[Seat | None, Seat]]) -> list[Change]:
+    """The seats that look different. Moves between tiers and off the boards come first, then the largest."""
+    changes = []
+    for old, new in pairs:
+        (before, was_in, was_placed), (after, now_in, placed) = looks = _look(old), _look(new)
+        if looks[0] != looks[1]:
+            changes.append(Change(new.player, new.kit, before, after, was_in, now_in, was_placed, placed))
+    return sorted(changes, key=lambda c: (not _is_weighty(c), -abs(c.delta), c.player, c.kit))
+
+
+def _look(seat: Seat | None) -> tuple[float | None, str | None, bool]:
+    return (plain(seat.rating), seat.tier, bool(seat.placed)) if seat and seat.begun else (None, None, False)
+
+
+def _is_weighty(change: Change) -> bool:
+    moved_tier = change.tier_before != change.tier_after and None not in (change.before, change.after)
+    return moved_tier or change.placed_before > change.placed_after

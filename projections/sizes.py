@@ -1,0 +1,12 @@
+"""The sizes of stored pieces and of batches. They affect speed, never results."""
+
+from typing import NamedTuple
+
+
+class Sizes(NamedTuple):
+    chunk_rows: int = 16_384
+    page_rows: int = 32
+    pages: int = 16  # Between this many pages and twice as many are kept for rewinding.
+    rewind_rows: int = 2_000  # More new rows than this in one kit are cheaper to replay.
+    roster_block: int = 512
+    batch_events: int = 50_000  # The most that an import commits while it holds the lock.

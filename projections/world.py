@@ -1,0 +1,134 @@
+"""The result of a replay: every standing, held in arrays and turned into objects only when asked for."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.scores import composite, score_of
+from rating_ledger.domain.settings import settings_of
+from rating_ledger.domain.standing import is_placed
+from rating_ledger.projections.boards import OVERALL, View
+from rating_ledger.projections.chunks import KitTape, Roster
+from rating_ledger.projections.engine import Engine
+from rating_ledger.projections.replay import KitReplay, KitResult, Timeline
+from rating_ledger.projections.seats import Seat, seats_of
+from rating_ledger.projections.tape import Column
+
+
+@dataclass(frozen=True)
+class KitState:
+    kit: str
+    roster: Roster
+    rules: RuleSet
+    result: KitResult
+
+    @property
+    def begun(self) -> Column:
+        return self.result.states["begun"].astype(bool)
+
+    @property
+    def placed(self) -> Column:
+        placed: Column = self.begun & is_placed(settings_of(self.rules), self.result.states["season_games"])  # type: ignore[arg-type]
+        return placed
+
+    def seats(self, slots: Column) -> list[Seat]:
+        players, numbers = self.roster.players, slots.tolist()
+        columns = [column[slots].tolist() for column in self.result]
+        return seats_of(self.kit, self.rules, zip([players[n] for n in numbers], numbers, *columns, strict=True))
+
+    def differs_from(self, other: "KitState") -> Column:
+        words = [kit.result.states.view(np.int64).reshape(self.roster.size, -1) for kit in (self, other)]
+        differs: Column = (words[0] != words[1]).any(axis=1) | (self.result.ratings != other.result.ratings)
+        return differs
+
+
+def replay_kit(engine: Engine, tape: KitTape, timeline: Timeline, forecasts: Column | None = None) -> KitState:
+    """`forecasts`, if given, has a place for each row: see `fold`."""
+    replay, start = KitReplay(engine, timeline, tape.roster.size), 0
+    for chunk in tape.chunks:
+        if chunk.first >= timeline.until:
+            break
+        mine = np.empty(0) if forecasts is None else forecasts[start : start + chunk.size]
+        replay.play(chunk.read(), forecasts=mine)
+        start += chunk.size
+    return KitState(tape.kit, tape.roster, timeline.rules, replay.finish())
+
+
+class World(View):
+    """Standings and boards as a replay left them. It needs no open ledger."""
+
+    def __init__(self, timeline: Timeline, kits: Iterable[KitState]) -> None:
+        self.position, self.rules, self.bans = timeline.known_at, timeline.rules, timeline.calendar.bans
+        self.states = {state.kit: state for state in sorted(kits, key=lambda state: state.kit)}
+        self._boards: dict[str, list[tuple[float, str, float]]] = {}
+
+    def kits(self) -> list[str]:
+        return list(self.states)
+
+    def all_seats(self) -> Iterator[Seat]:
+        for state in self.states.values():
+            order = sorted(np.flatnonzero(state.begun).tolist(), key=state.roster.players.__getitem__)
+            for start in range(0, len(order), 20_000):
+                yield from state.seats(np.array(order[start : start + 20_000]))
+
+    def seats_of(self, player: str) -> list[Seat]:
+        kits = [state for state in self.states.values() if player in state.roster.slots]
+        return [state.seats(np.array([state.roster.slots[player]]))[0] for state in kits]
+
+    def page(self, board: str, offset: int, limit: int) -> Sequence[tuple[str, float]]:
+        return [entry[1:] for entry in self._board(board)[offset : offset + limit]]
+
+    def total(self, board: str) -> int:
+        return len(self._board(board))
+
+    def ahead_of(self, board: str, score: float, player: str = "") -> int:
+        return bisect_left(self._board(board), (-score, player))
+
+    def players_like(self, player: str) -> Iterable[str]:
+        initial = player[:1].casefold()
+        players = (name for state in self.states.values() for name in state.roster.players)
+        return sorted({name for name in players if name[:1].casefold() == initial})[:5000]
+
+    def leaders(self, count: int) -> list[tuple[str, float]]:
+        """The top of the overall board, without working out the rest of it.
+
+        A composite is never above its best kit, so only those with a high enough kit can be in the top.
+        """
+        ratings = [state.result.ratings[state.placed] for state in self.states.values()]
+        descending, depth = -np.sort(-np.concatenate([np.empty(0), *ratings])), 4 * count
+        while depth < len(descending) // 20:
+            least = descending[depth]
+            candidates = {player for kit in self.states for player, _ in self._listed_in(kit, least)}
+            overall = [(player, self._listed(self.seats_of(player))[OVERALL]) for player in candidates]
+            top = _ranked(overall)[:count]
+            if len(top) == count and -top[-1][0] > score_of(least):
+                return [entry[1:] for entry in top]
+            depth *= 4
+        return list(self.page(OVERALL, 0, count))
+
+    def _board(self, board: str) -> list[tuple[float, str, float]]:
+        if board not in self._boards:
+            self._boards[board] = _ranked(self._overall() if board == OVERALL else self._listed_in(board))
+        return self._boards[board]
+
+    def _overall(self) -> list[tuple[str, float]]:
+        placed = defaultdict(list)
+        for kit in self.states:
+            for player, rating in self._listed_in(kit):
+                placed[player].append(rating)
+        return [(player, composite(kits, self.rules.composite_weights)) for player, kits in placed.items()]
+
+    def _listed_in(self, kit: str, least: float = -np.inf) -> list[tuple[str, float]]:
+        if (state := self.states.get(kit)) is None:
+            return []
+        slots, players = np.flatnonzero(state.placed & (state.result.ratings >= least)), state.roster.players
+        pairs = zip(slots.tolist(), state.result.ratings[slots].tolist(), strict=True)
+        return [(players[slot], rating) for slot, rating in pairs if players[slot] not in self.bans]
+
+
+def _ranked(ratings: Iterable[tuple[str, float]]) -> list[tuple[float, str, float]]:
+    return sorted([(-score_of(rating), player, rating) for player, rating in ratings])
