@@ -1,0 +1,1 @@
+"""The database: the log, and the tape and read tables derived from it."""

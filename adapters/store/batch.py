@@ -1,0 +1,159 @@
+"""Events on their way into the log, seen together with those that are already there."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from rating_ledger.adapters.store.codec import Encoded, decode
+from rating_ledger.adapters.store.log import Log, Stored, recorded
+from rating_ledger.adapters.store.recorder import chain, now_us
+from rating_ledger.adapters.store.schema import events, subjects
+from rating_ledger.domain.admission import (
+    BAN,
+    CALENDAR,
+    EVENT_ID,
+    FUTURE_ALLOWANCE_US,
+    MATCH,
+    MatchStatus,
+    duplicate_of,
+)
+from rating_ledger.domain.calendar import Calendar, CalendarEvent, Era, with_change
+from rating_ledger.domain.errors import NotFound, StoreError, quoted, suggest
+from rating_ledger.domain.events import MatchVoided, Recorded, RulesChanged, StateChange
+from rating_ledger.domain.match import TIMEOUT_DRAW, TIMEOUT_WIN
+from rating_ledger.domain.values import LAST_POSITION
+from rating_ledger.projections.rows import Edits, add_edits
+
+
+class Batch:
+    """Gathers what its events add to the log, the subject index, the tape and the calendar.
+
+    It writes nothing until asked, so previews and checks use it too. `position` is the last one
+    taken; starting below the head hides all that was recorded later.
+    """
+
+    def __init__(self, log: Log, calendar: Calendar, position: int | None = None) -> None:
+        self.log, self.calendar = log, calendar
+        self.start = self.position = log.head.position if position is None else position
+        self.now_us = now_us()
+        self.recorded_us = max(self.now_us, log.head.recorded_us)
+        self.eras: Sequence[Era] = calendar.eras
+        self.entries: list[tuple[str, str, str]] = []
+        self.subjects: list[tuple[str, int]] = []
+        self.edits: defaultdict[str, Edits] = defaultdict(Edits)
+        self.calendar_records: list[Recorded] = []
+        self._fetched: set[str] = set()
+        self._positions: dict[str, list[int]] = {}
+        self._stored: dict[int, Stored] = {}
+        self._decoded: dict[int, Recorded] = {}
+        self._kept: tuple[dict[str, list[int]], dict[int, Stored]] = {}, {}
+        self._longest_limit = self._longest_duration_limit()
+
+    def fetch(self, wanted: Iterable[str]) -> None:
+        """Load the events about many subjects in one query."""
+        if new := set(wanted) - self._fetched:
+            self._fetched |= new
+            if kept := new & self._kept[0].keys():
+                self._positions |= {subject: self._kept[0][subject] for subject in kept}
+                new -= kept
+            found = [hit for hit in self.log.about(list(new)) if hit[1] <= self.start]
+            for subject, position in reversed(found):
+                self._positions.setdefault(subject, []).insert(0, position)
+            if found:
+                self._stored |= {row[0]: row for row in self.log.stored(position for _, position in found)}
+
+    def about(self, subject: str) -> list[Recorded]:
+        self.fetch([subject])
+        return [record for record in map(self.at, self._positions.get(subject, ())) if record]
+
+    def at(self, position: int) -> Recorded | None:
+        if position not in self._decoded:
+            if position > self.position or not (stored := self._row(position)):
+                return None
+            self._decoded[position] = recorded(stored)
+        return self._decoded[position]
+
+    def match(self, match_id: str) -> MatchStatus:
+        if records := self.about(MATCH + match_id):
+            return MatchStatus.of(records)
+        near = set(self.log.match_ids_like(match_id)) - {match_id}
+        raise NotFound(f"There is no match {quoted(match_id)}.{suggest(match_id, near)}")
+
+    def offer(self, encoded: Encoded, actor: str, retracted_later: Collection[int] = ()) -> tuple[int, bool]:
+        """The event's position, and whether it is a duplicate. Its subject must have been fetched."""
+        topic, payload, subject, _, row = encoded
+        earlier = self._positions.get(subject)
+        # Two shortcuts spare nearly every match a second decoding. Any doubt goes to the rules.
+        if row and earlier and (first := self._row(earlier[0])) and first[2] == payload:
+            return earlier[0], True
+        if (
+            not row
+            or earlier
+            or row[0] > self.now_us + FUTURE_ALLOWANCE_US
+            or (row[1] < self._longest_limit and row[-1] in (TIMEOUT_WIN, TIMEOUT_DRAW))
+        ):
+            event = decode(self.position + 1, topic, payload)
+            if (position := duplicate_of(event, self, self.now_us, retracted_later)) is not None:
+                return position, True
+        self.add(encoded, actor)
+        return self.position, False
+
+    def add(self, encoded: Encoded, actor: str) -> None:
+        """Take an event without question."""
+        topic, payload, subject, kit, row = encoded
+        position = self.position = self.position + 1
+        self.entries.append((topic, payload, actor))
+        self._index(subject)
+        if kit and row:
+            self.edits[kit].add(row, position, position)
+            return
+        record = self.at(position)
+        assert record
+        event = record.event
+        if isinstance(event, StateChange) and event.event_id is not None:
+            self._index(EVENT_ID + event.event_id)
+        if isinstance(event, MatchVoided) and event.ban_position is not None:
+            self.subjects.append((f"{BAN}{event.ban_position}", position))
+        if isinstance(event, CalendarEvent):
+            self.subjects.append((CALENDAR, position))
+            self.calendar_records.append(record)
+        if isinstance(event, RulesChanged):
+            self.eras = with_change(self.eras, event, position)
+            self._longest_limit = self._longest_duration_limit()
+        add_edits(self.edits, event, position, self)
+
+    def holds(self, encoded: Encoded) -> bool:
+        """Whether anything is recorded about the event's subject, which must have been fetched."""
+        return encoded[2] in self._positions
+
+    def carry_on(self, keep: Iterable[str]) -> None:
+        """Free the memory of a batch that will never be written, except for the subjects to `keep`."""
+        keep = {*keep, *(subject for subject, _ in self.subjects if subject[0] != MATCH)}
+        positions, rows = self._kept
+        for subject in keep & self._positions.keys():
+            positions[subject] = self._positions[subject]
+            rows.update((p, row) for p in positions[subject] if p not in rows and (row := self._row(p)))
+        self._positions, self._stored, self._fetched = {}, {}, set()
+        self._decoded, self.entries, self.subjects, self.edits = {}, [], [], defaultdict(Edits)
+
+    def write_log(self) -> None:
+        if self.position > LAST_POSITION:
+            raise StoreError(f"A ledger holds at most {LAST_POSITION:,} events.")
+        self.log.session.insert(events, chain(self.log.head, self.recorded_us, self.entries))
+
+    def write_subjects(self) -> None:
+        self.log.session.insert(subjects, sorted(self.subjects))
+
+    def _index(self, subject: str) -> None:
+        self.subjects.append((subject, self.position))
+        self._positions.setdefault(subject, []).append(self.position)
+
+    def _row(self, position: int) -> Stored | None:
+        pending = position - (self.position - len(self.entries)) - 1
+        if pending >= 0:
+            topic, payload, actor = self.entries[pending]
+            return position, topic, payload, self.recorded_us, actor
+        known = self._stored.get(position) or self._kept[1].get(position)
+        return known or next(iter(self.log.stored([position])), None)
+
+    def _longest_duration_limit(self) -> float:
+        return max((era.rules.max_duration or 0 for era in self.eras), default=0)

@@ -1,0 +1,88 @@
+"""Looking things up in the log, as of one transaction."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from eventsourcing.persistence import EventStore
+from sqlalchemy import select
+
+from rating_ledger.adapters.store.codec import LedgerMapper, decode
+from rating_ledger.adapters.store.recorder import Head, Recorder, head_of
+from rating_ledger.adapters.store.schema import PROJECTION, STREAM, events, subjects
+from rating_ledger.adapters.store.sql import Among, Session, given, literally
+from rating_ledger.domain.admission import CALENDAR, MATCH
+from rating_ledger.domain.events import Recorded
+from rating_ledger.domain.values import from_us
+
+Stored = tuple[int, str, str, int, str]
+"""Position, topic, payload, recording time and actor."""
+
+_e, _s = events.c, subjects.c
+_STORED = select(_e.position, _e.topic, _e.payload, _e.recorded_us, _e.actor)
+_AT = _STORED.where(Among(_e.position, "positions"))
+_CALENDAR = (
+    _STORED.join_from(subjects, events, _s.position == _e.position)
+    .where(_s.subject == CALENDAR, _s.position > given("after"))
+    .order_by(_s.position)
+)
+_ABOUT = select(subjects).where(Among(_s.subject, "subjects")).order_by(_s.subject, _s.position)
+_RECORDED_US = select(_e.recorded_us).where(_e.position == given("position"))
+_BLOCK = select(events).where(_e.position > given("after")).order_by(_e.position).limit(given("limit"))
+_MENTIONS = select(_e.position).where(_e.payload.contains(given("text"), escape="/"))
+_FROM = select(_s.subject).where(_s.subject >= given("subject")).order_by(_s.subject).limit(100)
+_UP_TO = select(_s.subject).where(_s.subject < given("subject")).order_by(_s.subject.desc()).limit(100)
+
+
+def recorded(stored: Stored) -> Recorded:
+    position, topic, payload, recorded_us, actor = stored
+    return Recorded(position, from_us(recorded_us), actor, decode(position, topic, payload))
+
+
+class Log:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.recorder = Recorder.within(session)
+        self.store: EventStore[str] = EventStore(LedgerMapper(), self.recorder)
+        self.head: Head = head_of(session)
+
+    def tracked(self) -> int | None:
+        """The position that the read tables have reached, or None if they are of another version."""
+        return self.recorder.max_tracking_id(PROJECTION)
+
+    def after(self, position: int, limit: int) -> list[Recorded]:
+        records: Any = self.store.get(STREAM, gt=position, limit=limit)
+        return list(records)
+
+    def stored(self, positions: Iterable[int]) -> list[Stored]:
+        return self.session.rows(_AT, positions=list(positions))
+
+    def records(self, positions: Iterable[int]) -> list[Recorded]:
+        return [recorded(stored) for stored in sorted(self.stored(positions))]
+
+    def calendar_after(self, position: int) -> list[Recorded]:
+        return list(map(recorded, self.session.rows(_CALENDAR, after=position)))
+
+    def about(self, wanted: Sequence[str]) -> list[tuple[str, int]]:
+        return self.session.rows(_ABOUT, subjects=list(wanted))
+
+    def blocks(self, size: int) -> Iterator[list[Any]]:
+        """Every row of the log, whole and unchecked."""
+        after = -(2**31)
+        while rows := self.session.rows(_BLOCK, after=after, limit=size):
+            yield rows
+            after = rows[-1][0]
+
+    def position_at(self, recorded_us: int) -> int:
+        """The last position recorded by then. Recording times never decrease, so they need no index."""
+        positions = range(1, self.head.position + 1)
+        return bisect_right(positions, recorded_us, key=lambda p: self.session.value(_RECORDED_US, position=p))
+
+    def mentioning(self, text: str) -> list[int]:
+        return [position for (position,) in self.session.rows(_MENTIONS, text=literally(text))]
+
+    def match_ids_like(self, match_id: str) -> list[str]:
+        """The ids that sort near this one, or near the first half of it."""
+        stems = {match_id, match_id.lower(), match_id[: len(match_id) // 2]}
+        rows = [row for s in stems for q in (_FROM, _UP_TO) for row in self.session.rows(q, subject=MATCH + s)]
+        return [subject[1:] for (subject,) in rows if subject[0] == MATCH]

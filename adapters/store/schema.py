@@ -1,0 +1,116 @@
+"""The tables. `permanent` ones change only by migration; `derived` ones are rebuilt from the log."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    select,
+)
+
+FORMAT = 1
+FORMAT_TABLE = "ledger_format"
+STREAM = "ledger"
+
+# The name under which derived data tracks the log. Change it with the tables below, the tape's
+# layout or any rule's result, and every ledger rebuilds itself when it is next opened.
+PROJECTION = "tables.1"
+TAPE_AHEAD = f"{PROJECTION}.tape"  # How far an import has taken the tape past the read tables.
+
+# Ids sort by code point, on every database.
+_Id = Text().with_variant(Text(collation="C"), "postgresql")
+permanent, derived = MetaData(), MetaData()
+
+
+def _table(name: str, metadata: MetaData, keys: int, /, *, wide: bool = False, **columns: Any) -> Table:
+    """The first `keys` columns are the primary key, in which SQLite stores the row unless it is `wide`."""
+    listed = [
+        Column(column, kind, primary_key=index < keys, autoincrement=False)
+        for index, (column, kind) in enumerate(columns.items())
+    ]
+    return Table(name, metadata, *listed, sqlite_with_rowid=wide)
+
+
+events = _table(
+    "events",
+    permanent,
+    1,
+    wide=True,
+    position=Integer,
+    originator_id=_Id,
+    originator_version=Integer,
+    topic=Text,
+    recorded_us=BigInteger,
+    actor=Text,
+    hash=LargeBinary,
+    payload=Text,
+)
+tracking = _table("tracking", permanent, 1, application_name=_Id, notification_id=BigInteger)
+names = _table("names", permanent, 1, player=_Id, name=Text)
+tokens = _table("tokens", permanent, 1, name=_Id, hash=Text, scope=Text, created_us=BigInteger, revoked_us=BigInteger)
+
+subjects = _table("subjects", derived, 2, subject=_Id, position=Integer)
+rosters = _table("rosters", derived, 2, wide=True, kit=_Id, first_slot=Integer, size=Integer, players=LargeBinary)
+chunks = _table(
+    "chunks",
+    derived,
+    4,
+    wide=True,
+    kit=_Id,
+    last_us=BigInteger,
+    last_origin=Integer,
+    last_born=Integer,
+    first_us=BigInteger,
+    first_origin=Integer,
+    size=Integer,
+    undo=LargeBinary,
+    tape=LargeBinary,
+)
+seats = _table(
+    "seats",
+    derived,
+    2,
+    player=_Id,
+    kit=_Id,
+    slot=Integer,
+    rating=Double,
+    tier=Text,
+    division=Text,
+    placed=Boolean,
+    level=Integer,
+    undecayed=Double,
+    last_played_us=BigInteger,
+    games=Integer,
+    wins=Integer,
+    losses=Integer,
+    draws=Integer,
+    season_games=Integer,
+    settled_days=Integer,
+    returning_left=Integer,
+    begun=Integer,
+)
+boards = _table("boards", derived, 2, player=_Id, board=_Id, score=Double, rating=Double)
+# How many on a board have each whole score: ranks and totals add these up instead of counting players.
+board_counts = _table("board_counts", derived, 2, board=_Id, points=Double, players=Integer)
+
+Index("boards_in_order", boards.c.board, boards.c.score.desc(), boards.c.player)
+_has_level = seats.c.level.is_not(None)
+Index(
+    "seats_by_level",
+    seats.c.kit,
+    seats.c.level,
+    seats.c.last_played_us,
+    sqlite_where=_has_level,
+    postgresql_where=_has_level,
+)
+
+_SHOWN = "player kit rating tier division games wins losses draws season_games placed last_played_us"
+standings_view = select(*(seats.c[name] for name in _SHOWN.split())).where(seats.c.begun == 1)

@@ -1,0 +1,148 @@
+"""Checking the chain, and the derived data against a fresh replay. Each check raises at its first fault."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from math import floor
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Table, func, select
+
+from rating_ledger.adapters.store import schema
+from rating_ledger.adapters.store.log import Log
+from rating_ledger.adapters.store.projector import each_kit
+from rating_ledger.adapters.store.rebuild import read_back
+from rating_ledger.adapters.store.recorder import Head, LogRow, link
+from rating_ledger.adapters.store.tables import Tables
+from rating_ledger.adapters.store.tapes import Tapes
+from rating_ledger.adapters.work import Work
+from rating_ledger.domain.calendar import Calendar
+from rating_ledger.domain.errors import LedgerError, quoted
+from rating_ledger.domain.scores import score_of
+from rating_ledger.projections.boards import OVERALL
+from rating_ledger.projections.chunks import Chunk, KitTape, Roster, read_undo
+from rating_ledger.projections.engine import Engine
+from rating_ledger.projections.replay import KitReplay, Timeline
+from rating_ledger.projections.sizes import Sizes
+from rating_ledger.projections.tape import Tape
+from rating_ledger.projections.update import page_of
+from rating_ledger.projections.world import KitState, World
+
+
+class Fault(LedgerError):
+    def __init__(self, message: str, position: int | None = None) -> None:
+        super().__init__(message + " `rating-ledger rebuild` mends this." * (position is None))
+        self.position = position
+
+
+def linked(rows: Iterable[LogRow]) -> Iterator[LogRow]:
+    """Pass the rows on, once each is seen to follow the one before."""
+    expected, last_us, last = Head()
+    for row in rows:
+        position, stream, version, topic, recorded_us, actor, digest, payload = row
+        expected += 1
+        if position != expected:
+            raise Fault(f"Position {expected} is missing: position {position} stands in its place.", expected)
+        if digest != link(last, position, topic, recorded_us, actor, payload):
+            raise Fault(f"Position {position} does not match its hash: it was changed or moved.", position)
+        if recorded_us < last_us or version != position or stream != schema.STREAM:
+            raise Fault(f"Position {position} is out of order, or from another stream.", position)
+        last_us, last = recorded_us, digest
+        yield row
+
+
+def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
+    """The world that the log alone gives, once all that is stored is seen to equal it."""
+    fresh: dict[str, KitTape] = {}
+    calendar, indexed = Calendar([]), 0
+    for batch in read_back(log, sizes, work):
+        if absent := set(batch.subjects) - set(log.about([subject for subject, _ in batch.subjects])):
+            raise Fault(f"The index lacks position {min(position for _, position in absent)}.")
+        indexed += len(batch.subjects)
+        calendar = calendar.plus(batch.calendar_records)
+        for kit, edits in batch.edits.items():
+            fresh[kit] = fresh.get(kit, KitTape(kit, Roster(), [])).amended(edits, sizes)
+    _check_count(log, schema.subjects, indexed)
+
+    work.progress("Comparing", 0, None)
+    timeline, tables = Timeline.of(calendar, log.head.position), Tables(log.session, calendar, log.head.position)
+    for kit in set(tables.kits()) ^ set(fresh):
+        raise Fault(f"The tape and the log disagree about whether kit {quoted(kit)} exists.")
+    stored = [Tapes(log.session, sizes).load(kit) for kit in fresh]
+    world = World(
+        timeline, each_kit(stored, lambda engine, tape: _check_tape(engine, tape, fresh.pop(tape.kit), timeline))
+    )
+    _check_count(log, schema.chunks, sum(len(tape.chunks) for tape in stored))
+    for state in world.states.values():
+        for start in range(0, state.roster.size, 20_000):
+            seats = state.seats(np.arange(start, min(start + 20_000, state.roster.size)))
+            found = tables.seats_in(state.kit, [seat.player for seat in seats])
+            for seat in seats:
+                _check_row(f"standing of {quoted(seat.player)} in {quoted(seat.kit)}", found.get(seat.player), seat)
+    _check_count(log, schema.seats, sum(state.roster.size for state in world.states.values()))
+    _check_boards(log, world)
+    return world
+
+
+def _check_tape(engine: Engine, stored: KitTape, fresh: KitTape, timeline: Timeline) -> KitState:
+    name = f"The tape of {quoted(stored.kit)}"
+    try:
+        if (stored.roster.size, stored.roster.players) != (fresh.roster.size, fresh.roster.players):
+            raise Fault(f"{name} has the wrong players.")
+        expected, start = Tape.joined([chunk.read() for chunk in fresh.chunks]), 0
+        if stored.size != expected.size:
+            raise Fault(f"{name} has {stored.size} rows where the log gives {expected.size}.")
+        replay = KitReplay(engine, timeline, fresh.roster.size)
+        for chunk in stored.chunks:
+            rows = expected.take(slice(start, start + chunk.size))
+            start += chunk.size
+            if chunk.undo is None:
+                replay.play(rows)
+                right = Chunk.of(rows)
+            else:
+                right = page_of(replay, rows, fresh.roster.players, replay.play)
+            seen, wanted = ((c.first, c.last, c.last_born, c.read().to_bytes()) for c in (chunk, right))
+            if seen != wanted or not _alike(sorted(read_undo([chunk]).items()), sorted(read_undo([right]).items())):
+                raise Fault(f"{name} differs from the log in the chunk that begins at position {right.first[1]}.")
+    except (ValueError, TypeError, IndexError):
+        raise Fault(f"{name} cannot be read.") from None
+    return KitState(stored.kit, fresh.roster, timeline.rules, replay.finish())
+
+
+def _check_boards(log: Log, world: World) -> None:
+    stored = {row[:2]: row for row in log.session.rows(select(schema.boards))}
+    counts = Counter({row[:2]: row[2] for row in log.session.rows(select(schema.board_counts))})
+    for board in (OVERALL, *world.kits()):
+        for player, rating in world.page(board, 0, world.total(board)):
+            row = stored.pop((player, board), None)
+            name = f"entry of {quoted(player)} on the {quoted(board) if board else 'overall'} board"
+            _check_row(name, row, (player, board, score_of(rating), rating))
+            counts[board, floor(row[2] if row else 0)] -= 1
+    for player, board in stored:
+        raise Fault(
+            f"The {quoted(board) if board else 'overall'} board lists {quoted(player)}, who should not be on it."
+        )
+    if any(counts.values()):
+        raise Fault("The boards' rank counts are wrong.")
+
+
+def _check_row(name: str, stored: Any, right: Any) -> None:
+    if stored != right and not _alike(stored, right):
+        fields = getattr(right, "_fields", ("player", "board", "score", "rating"))
+        pairs = zip(fields, stored or (), right, strict=False)
+        wrong = [f"{field} {quoted(was)} where the log gives {quoted(be)}" for field, was, be in pairs if was != be]
+        raise Fault(f"The {name} {'has ' + wrong[0] if wrong else 'is missing'}.")
+
+
+def _alike(stored: Any, right: Any) -> bool:
+    """Equal, but for the last bits in which another machine's arithmetic may differ."""
+    if isinstance(stored, tuple | list) and isinstance(right, tuple | list):
+        return len(stored) == len(right) and all(map(_alike, stored, right))
+    if isinstance(stored, float) and isinstance(right, float):
+        return abs(stored - right) < 1e-7
+    return bool(stored == right)
+
+
+def _check_count(log: Log, table: Table, expected: int) -> None:
+    if (found := log.session.value(select(func.count()).select_from(table))) != expected:
+        raise Fault(f"The table {table.name} has {found} rows where the log gives {expected}.")

@@ -1,0 +1,59 @@
+"""How a long job reports its progress, and whether it may use more than one process."""
+
+import gc
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from threading import Thread
+from typing import Any, TypeVar
+
+A = TypeVar("A")
+B = TypeVar("B")
+Progress = Callable[[str, int, int | None], None]
+"""Called with a stage's name, how much of it is done, and its total if that is known."""
+
+_EVENTS_WORTH_PROCESSES = 150_000
+
+
+@dataclass(frozen=True)
+class Work:
+    """With `processes`, large jobs start workers that import the main module: it needs a main guard."""
+
+    progress: Progress = lambda stage, done, total: None
+    processes: bool = False
+
+    def map(self, function: Callable[[A], B], items: Iterable[A], events: int) -> Iterator[B]:
+        """`function` over `items`, in order and only a few items ahead. `events` is the job's rough size."""
+        workers = min(os.cpu_count() or 1, 4)
+        if not self.processes or workers < 2 or events < _EVENTS_WORTH_PROCESSES:
+            yield from map(function, items)
+            return
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        with ProcessPoolExecutor(workers, get_context("spawn"), _start_worker) as pool:
+            running: deque[Any] = deque()
+            for item in items:
+                running.append(pool.submit(function, item))
+                if len(running) > workers:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+
+
+def _start_worker() -> None:
+    from multiprocessing import parent_process
+
+    def leave_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=leave_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(1_000_000)
+
+
+QUIET = Work()
