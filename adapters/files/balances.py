@@ -1,0 +1,140 @@
+"""Opening balances: a table of ratings, with a row for each standing or a column for each kit."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import IO
+
+from rating_ledger.adapters.files.cells import BLANKS, number, pick
+from rating_ledger.adapters.files.headings import Headings, listed
+from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
+from rating_ledger.adapters.files.parsing import Parsed, Problem
+from rating_ledger.adapters.files.source import Source
+from rating_ledger.adapters.files.staging import Reading, Staged, batched
+from rating_ledger.adapters.files.tables import kind_of, table_of
+from rating_ledger.adapters.store.codec import Encoded, encode
+from rating_ledger.adapters.work import Work
+from rating_ledger.domain.errors import BadInput
+from rating_ledger.domain.events import DEFAULT_KIT, RatingImported, checked
+from rating_ledger.domain.values import checked_id, plain
+
+_PER_KIT = {
+    "rating": "rating elo mmr",
+    "games": "games gamesplayed matches matchesplayed played",
+    "wins": "wins",
+    "losses": "losses",
+    "draws": "draws",
+    "season_games": "seasongames",
+}
+_HEADINGS = {
+    "player": "player playerid playeruuid uuid userid id",
+    "name": "name displayname playername username nickname",
+    "kit": "kit mode gamemode",
+    **_PER_KIT,
+}
+_NOT_KITS = {"global", "overall", "total", "peak", "best", "highest", "max", "average", "season", "current"}
+
+
+def _kit_columns(header: Sequence[str]) -> dict[str, str]:
+    """Headings such as sword_elo, EloSword and sword.games, as a map with fields such as rating:sword."""
+    found = {}
+    for heading in header:
+        for field, words in _PER_KIT.items():
+            word = f"(?i:{words.replace(' ', '|')})"
+            named = re.fullmatch(
+                rf"(?:kits\.)?(.+?)(?:[ _.-]+|(?<=[a-z])(?=[A-Z])){word}|{word}(?:[ _.-]+|(?=[A-Z]))(.+)",
+                heading.strip(),
+            )
+            if named and (kit := named[1] or named[2]).lower() not in _NOT_KITS:
+                found[f"{field}:{kit}"] = heading.strip()
+    return {field: heading for field, heading in found.items() if f"rating:{field.partition(':')[2]}" in found}
+
+
+def stage_balances(
+    source: Source,
+    options: ReadOptions,
+    how: RatingsOptions,
+    at: datetime,
+    start: float,
+    names: dict[str, str],
+    spool: IO[bytes],
+    work: Work,
+) -> Staged:
+    """Display names are put in `names`."""
+    mapped = dict(options.map)
+    by_kit = {field: "" for field in mapped if ":" in field and field.partition(":")[0] in _PER_KIT}
+    headings, kind = Headings(_HEADINGS | by_kit, mapped), kind_of(source)
+    table = table_of(source, kind, options, lambda cells: headings.recognise(cells) + len(_kit_columns(cells[:1000])))
+    columns = headings.locate(source.name, table.header)
+    if not any(field.startswith("rating") for field in mapped) and not {"kit", "rating"} <= columns.keys():
+        wide = _kit_columns(table.header) | mapped
+        columns = Headings(_HEADINGS | dict.fromkeys(wide.keys() - _HEADINGS.keys(), ""), wide).locate(
+            source.name, table.header
+        )
+    if "player" not in columns and "name" in columns:
+        columns["player"] = columns.pop("name")
+    kits = [field[len("rating") :] for field in columns if field.startswith("rating:")]
+    if kits:
+        columns.pop("rating", None)
+    elif "rating" in columns:
+        kits = [""]
+    if "player" not in columns or not kits:
+        raise BadInput(
+            f"{source.name} needs a player and a rating, and has {listed(table.header)}. Give --map player=COLUMN "
+            "and --map rating=COLUMN, or for each kit --map rating:KIT=COLUMN."
+        )
+    for kit in kits:
+        if how.games is None and not (f"games{kit}" in columns or {f"wins{kit}", f"losses{kit}"} <= columns.keys()):
+            raise BadInput(
+                f"{source.name} has no count of games{kit and f' for {kit[1:]}'}, which sets K and placement. "
+                f"Give --games N to assume one, or --map games{kit}=COLUMN."
+            )
+
+    def balances(fields: Mapping[str, str]) -> Iterator[RatingImported]:
+        for kit in kits:
+            cells = {name: fields.get(name + kit, "") for name in _PER_KIT}
+            values = {
+                name: plain(number(name + kit, cell, table.decimal_comma, in_thousands=True))
+                for name, cell in cells.items()
+                if cell.lower() not in BLANKS
+            }
+            if "rating" not in values:
+                if kit:
+                    continue
+                raise BadInput("rating: empty. Give one, or remove the row.")
+            record = [values[name] for name in ("wins", "losses", "draws") if name in values]
+            games = values.get("games", sum(record) if len(record) > 1 else None)
+            if values["rating"] == how.skip_default and not games:
+                continue
+            if games is None and how.games is None:
+                raise BadInput(f"games{kit}: empty. Give a count, or --games N for rows without one.")
+            facts = {
+                "player": fields["player"],
+                "kit": kit[1:] or fields.get("kit") or options.kit or DEFAULT_KIT,
+                "rating": values["rating"] + (0 if how.source_start is None else start - how.source_start),
+                "games": how.games if games is None else games,
+                "season_games": values.get("season_games"),
+                "at": at,
+            }
+            yield checked(RatingImported, facts)
+
+    def parse(rows: list[tuple[int, list[str]]]) -> Parsed:
+        parsed, entries = Parsed(), list[Encoded]()
+        for line, cells in rows:
+            try:
+                fields = pick(cells, columns, table.header)
+                found = list(map(encode, balances(fields))) if fields else []
+                if fields and fields.get("name"):
+                    names[checked_id(fields["player"], "player")] = checked_id(fields["name"], "name")
+            except BadInput as error:
+                parsed.problems.append(Problem(source.name, line, str(error)))
+            else:
+                entries += found
+                parsed.lines.extend([line] * len(found))
+                parsed.unplayed += len(kits) - len(found) if fields else 0
+        return parsed.pack(entries)
+
+    reading = Reading(source.name, table.format, {field: table.header[i].strip() for field, i in columns.items()})
+    staged = Staged(source, spool, reading, kind, table, columns)
+    staged.take(map(parse, batched(table.rows())), work)
+    return staged

@@ -1,0 +1,131 @@
+"""Turning blocks of lines or rows into encoded events. Large files run these in worker processes."""
+
+import marshal
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any
+from zlib import crc32
+
+from pydantic_core import from_json, to_json
+
+from rating_ledger.adapters.files.cells import pick
+from rating_ledger.adapters.files.matches import MatchReader
+from rating_ledger.adapters.store.codec import Encoded, encode
+from rating_ledger.domain.errors import BadInput
+from rating_ledger.domain.events import (
+    EVENT_TYPES,
+    Event,
+    EventRetracted,
+    MatchFinished,
+    StateChange,
+    parse_event_json,
+)
+from rating_ledger.domain.values import iso, to_us
+
+
+@dataclass(slots=True)
+class Problem:
+    """A line that was refused. A row of a table keeps the id and time that it would have had."""
+
+    file: str
+    line: int
+    message: str
+    match_id: str = ""
+    at: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+def _numbers() -> "array[int]":
+    return array("q")
+
+
+@dataclass
+class Parsed:
+    packed: bytes = b""
+    lines: "array[int]" = field(default_factory=_numbers)
+    fingerprints: "array[int]" = field(default_factory=_numbers)
+    problems: list[Problem] = field(default_factory=list)
+    unplayed: int = 0
+    # Of events:
+    without_ids: list[int] = field(default_factory=list)
+    retractions: dict[int, int] = field(default_factory=dict)  # Line, and the position that it retracts.
+    # Of a table's rows, played or not:
+    times: "array[int]" = field(default_factory=_numbers)
+    keyed_lines: "array[int]" = field(default_factory=_numbers)
+    keys: "array[int]" = field(default_factory=_numbers)
+
+    def pack(self, entries: list[Encoded]) -> "Parsed":
+        self.packed = marshal.dumps(entries)
+        self.fingerprints.extend([fingerprint(entry[2]) for entry in entries])
+        return self
+
+
+def fingerprint(subject: str) -> int:
+    """Events whose subjects have different fingerprints cannot concern each other."""
+    return crc32(subject.encode())
+
+
+def file_event_id(history: Any) -> str:
+    """The id of an event that has none, from the running hash of its file's events up to it."""
+    return f"file-{history.hexdigest()[:32]}"
+
+
+def event_from(text: str | bytes, kit: str | None) -> Event:
+    event = parse_event_json(text)
+    if kit is None or "kit" in event.model_fields_set or "kit" not in EVENT_TYPES[event.type].model_fields:
+        return event
+    return parse_event_json(to_json(from_json(text) | {"kit": kit}))
+
+
+def parse_events(name: str, kit: str | None, lines: Iterable[tuple[int, str]]) -> Parsed:
+    parsed, entries = Parsed(), list[Encoded]()
+    for number, text in lines:
+        try:
+            event = event_from(text, kit)
+        except BadInput as error:
+            parsed.problems.append(Problem(name, number, str(error)))
+            continue
+        if type(event) is not MatchFinished:
+            if isinstance(event, StateChange) and event.event_id is None:
+                parsed.without_ids.append(len(entries))
+            elif isinstance(event, EventRetracted):
+                parsed.retractions[number] = event.target_position
+        entries.append(encode(event))
+        parsed.lines.append(number)
+    return parsed.pack(entries)
+
+
+def parse_rows(
+    name: str,
+    header: Sequence[str],
+    columns: Mapping[str, int],
+    job: tuple[MatchReader, Iterable[tuple[int, list[str]]]],
+) -> Parsed:
+    (reader, rows), parsed, entries = job, Parsed(), list[Encoded]()
+    for number, cells in rows:
+        match_id, at = "", None
+        try:
+            if (fields := pick(cells, columns, header)) is None:
+                continue
+            match_id = fields.get("match_id", "")
+            at = reader.time(fields)
+            parsed.times.append(to_us(at))
+            if not match_id:
+                match_id, key = reader.row_id(fields, at)
+                parsed.keyed_lines.append(number)
+                parsed.keys.append(key)
+            match = reader.match(fields, match_id, at)
+        except BadInput as error:
+            match_id = match_id or "row-" + blake2b(repr((number, cells)).encode(), digest_size=8).hexdigest()
+            parsed.problems.append(Problem(name, number, str(error), match_id, iso(at) if at else ""))
+            continue
+        if match is None:
+            parsed.unplayed += 1
+        else:
+            entries.append(encode(match))
+            parsed.lines.append(number)
+    return parsed.pack(entries)

@@ -1,0 +1,42 @@
+"""Writing refused lines to a file that can be mended and imported."""
+
+from itertools import count
+from pathlib import Path
+
+from rating_ledger.adapters.files.columns import write_csv
+from rating_ledger.adapters.files.staging import Staged
+from rating_ledger.adapters.files.tables import UNREADABLE, json_lines
+from rating_ledger.domain.errors import BadInput
+
+
+def write_rejects(staged: Staged, folder: Path, kit: str | None) -> Path:
+    """The file is new: one that is being mended is never overwritten."""
+    problems = {problem.line: problem for problem in staged.problems}
+    stem = Path(staged.source.name.replace(" ", "-")).name.split(".")[0]
+    suffix = "csv" if staged.table else "jsonl"
+    names = (folder / f"{stem}.rejects{f'-{n}' * (n > 1)}.{suffix}" for n in count(1))
+    path = next(name for name in names if not name.exists())
+    try:
+        with path.open("x", encoding="utf-8", newline="") as out:
+            if staged.table is None:
+                lines = json_lines(staged.source, staged.kind)
+                out.writelines(text.rstrip("\r\n") + "\n" for line, text in lines if line in problems)
+                return path
+            records = []
+            for line, cells in staged.table.rows():
+                if problem := problems.get(line):
+                    readable = [] if cells[0] == UNREADABLE else cells
+                    record = {f: "".join(readable[i : i + 1]).strip() for f, i in staged.columns.items()}
+                    if problem.match_id:
+                        record = {"match_id": ""} | record | {"match_id": problem.match_id}
+                    if problem.at:
+                        record |= {"at": problem.at} | ({"time": ""} if "time" in record else {})
+                    if kit and not record.get("kit"):
+                        record["kit"] = kit
+                    original = "" if len(readable) == len(staged.table.header) else " | ".join(cells[not readable :])
+                    records.append(record | {"problem": problem.message, "line": str(line), "original": original})
+            headings = dict.fromkeys(name for record in records for name in record)
+            write_csv(out, {name: [record.get(name, "") for record in records] for name in headings})
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}. Choose a folder for the rejects with --rejects.") from None
+    return path

@@ -1,0 +1,1 @@
+"""The Ledger, a module for each group of use cases."""

@@ -1,0 +1,127 @@
+"""Proving that the history is whole, and moving it: verify, checkpoint, export and restore."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from os import PathLike
+from typing import IO, Self
+
+from sqlalchemy import select
+
+from rating_ledger.adapters.files.archive import read_archive, write_archive
+from rating_ledger.adapters.files.source import Source
+from rating_ledger.adapters.ledger.forgetting import Forgetter
+from rating_ledger.adapters.ledger.reading import LedgerReader
+from rating_ledger.adapters.store import schema
+from rating_ledger.adapters.store.database import Database
+from rating_ledger.adapters.store.log import Log
+from rating_ledger.adapters.store.recorder import LogRow
+from rating_ledger.adapters.store.verify import Fault, check_derived, linked
+from rating_ledger.adapters.work import QUIET, Work
+from rating_ledger.domain.errors import BadInput, Conflict, StoreError
+from rating_ledger.projections.sizes import Sizes
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A position and its hash, to keep where whoever runs the ledger cannot change it."""
+
+    position: int
+    hash: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    ok: bool
+    position: int
+    hash: str
+    digest: str | None = None  # Of the standings.
+    problem: str | None = None
+    bad_position: int | None = None
+
+
+class LedgerIntegrity(LedgerReader):
+    def checkpoint(self) -> Checkpoint:
+        with self._database.reading() as session:
+            head = Log(session).head
+        return Checkpoint(head.position, head.hash.hex())
+
+    def digest(self) -> str:
+        """A hash of the standings as stored: equal for equal histories, on every machine and database."""
+        with self._reading() as snapshot:
+            return snapshot.tables.digest()
+
+    def verify(self, checkpoint: Checkpoint | None = None, work: Work = QUIET) -> Verification:
+        """Check the chain, any checkpoint, and all derived data against a fresh replay of the log."""
+        head = self.checkpoint()
+        try:
+            with self._database.reading() as session:
+                seen = None
+                for row in linked(self._rows(Log(session), work, "Checking the chain")):
+                    seen = row[6].hex() if checkpoint and row[0] == checkpoint.position else seen
+            if checkpoint and seen is None:
+                message = f"The log ends at {head.position}, short of the checkpoint at {checkpoint.position}."
+                raise Fault(message, head.position + 1)
+            if checkpoint and seen != checkpoint.hash:
+                message = f"The log up to position {checkpoint.position} is not the one that the checkpoint saw."
+                raise Fault(message, checkpoint.position)
+            with self._reading() as snapshot:
+                if snapshot.tracked != snapshot.log.head.position:
+                    raise StoreError("An import is running. Verify when it has finished.")
+                digest = check_derived(snapshot.log, self._sizes, work).digest()
+                return Verification(True, snapshot.tracked, snapshot.log.head.hash.hex(), digest)
+        except (Fault, StoreError) as fault:
+            return Verification(False, head.position, head.hash, None, str(fault), getattr(fault, "position", None))
+
+    def export(self, out: IO[bytes], *, forget: str | None = None, work: Work = QUIET) -> Checkpoint:
+        """Write the log and display names. `forget` replaces one player's id with a random token."""
+        if forget is not None and not self.names([forget]):
+            with self._reading() as snapshot:
+                if forget not in snapshot.calendar.last_bans:
+                    snapshot.tables.known(forget)
+        with self._database.reading() as session:
+            log, names = Log(session), dict(session.rows(select(schema.names).order_by(schema.names.c.player)))
+            rows = self._rows(log, work, "Exporting")
+            if forget is not None:
+                # A new chain would vouch for a log that was tampered with, so the old one is checked.
+                rows = Forgetter(log, forget, names.pop(forget, None)).rewrite(linked(rows))
+            position, digest = write_archive(out, rows, names.items())
+        return Checkpoint(position, digest.hex())
+
+    @classmethod
+    def restore(cls, file: str | PathLike[str], target: str | PathLike[str], work: Work = QUIET) -> Self:
+        """Make a new ledger at `target` from an export, with the same positions, times and hashes."""
+        ledger = cls(database := Database(target), None, Sizes())
+        is_ours = database.path is not None and not database.path.exists()
+        exists = Conflict(f"There is already a ledger at {database.name}. Restore to a new one.")
+        try:
+            if database.stored_format() is not None:
+                raise exists
+            with Source.open(file) as source, database.migrating() as (session, is_new):
+                if not is_new:
+                    is_ours = False
+                    raise exists
+                names: dict[str, str] = {}
+                try:
+                    rows = linked(read_archive(source, names))
+                    while block := list(islice(rows, ledger._sizes.batch_events)):
+                        session.insert(schema.events, block)
+                        work.progress("Restoring", block[-1][0], None)
+                    session.insert(schema.names, list(names.items()))
+                    ledger._rebuild(Log(session), work)
+                except (Fault, StoreError) as fault:
+                    raise BadInput(f"{source.name}: {fault}") from None
+        except BaseException:
+            ledger.close()
+            if is_ours and database.path:
+                database.path.unlink(missing_ok=True)
+            raise
+        return ledger
+
+    def _rows(self, log: Log, work: Work, stage: str) -> Iterator[LogRow]:
+        def blocks() -> Iterator[list[LogRow]]:
+            for block in log.blocks(self._sizes.batch_events):
+                yield block
+                work.progress(stage, block[-1][0], log.head.position)
+
+        return chain.from_iterable(blocks())

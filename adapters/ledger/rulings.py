@@ -1,0 +1,259 @@
+"""Corrections, bans, season ends and rule changes. Each can be previewed, and says who moved."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypedDict, Unpack
+from uuid import uuid4
+
+from rating_ledger.adapters.files.rules import Rules, RulesSource
+from rating_ledger.adapters.ledger.core import Snapshot, When, time_of
+from rating_ledger.adapters.ledger.selecting import Selection, statuses
+from rating_ledger.adapters.ledger.writing import LedgerWriter, store
+from rating_ledger.adapters.store.batch import Batch
+from rating_ledger.adapters.store.codec import TOPIC_OF, TOPICS, encode
+from rating_ledger.adapters.store.projector import project
+from rating_ledger.domain import events as e
+from rating_ledger.domain.admission import ADJUSTMENT, BAN, MATCH, MatchStatus
+from rating_ledger.domain.errors import BadInput, StalePreview
+from rating_ledger.domain.values import DAWN_US, DUSK_US, checked_id, from_us, to_us
+from rating_ledger.projections.seats import Change
+
+_ORDINARY = {TOPIC_OF[model] for model in (e.MatchFinished, e.DecayTick, e.RatingImported)}
+
+
+class How(TypedDict, total=False):
+    """Options of every ruling.
+
+    `dry_run` works out the same effect and writes nothing. `previewed_at` is the `position` that a
+    dry run gave: the ruling is refused if that preview no longer holds.
+    """
+
+    dry_run: bool
+    previewed_at: int | None
+    actor: str | None
+
+
+@dataclass
+class Effect:
+    """What a ruling did, or would do. `position` is the log's last: for a dry run, the one previewed at."""
+
+    changes: list[Change] = field(default_factory=list)
+    matches: list[str] = field(default_factory=list)
+    notify: list[str] = field(default_factory=list)
+    appended: int = 0
+    duplicates: int = 0
+    position: int = 0
+    dry_run: bool = False
+
+
+@dataclass
+class _Draft:
+    """A ruling while its events are being gathered."""
+
+    snapshot: Snapshot
+    batch: Batch
+    actor: str
+    effect: Effect
+    selected: list[MatchStatus] = field(default_factory=list)
+
+    def offer(self, model: type[e.Event], **fields: Any) -> int:
+        encoded = encode(e.checked(model, fields))
+        self.batch.fetch([encoded[2]])
+        position, is_duplicate = self.batch.offer(encoded, self.actor)
+        self.effect.duplicates += is_duplicate
+        return position
+
+    def rule_on(self, match: MatchStatus, model: type[e.Event], **fields: Any) -> None:
+        self.selected.append(match)
+        if self.offer(model, **fields | {"match_id": match.facts.match_id}) > self.batch.start:
+            self.effect.matches.append(match.facts.match_id)
+
+    def void(self, match: MatchStatus, reason: str, ban: int | None = None) -> None:
+        # A void on other grounds is recorded although it moves nothing, so that an unban spares the match.
+        is_further = match.voids and all(void.ban_position != ban for void in match.voids)
+        event_id = uuid4().hex if is_further else None
+        self.rule_on(match, e.MatchVoided, reason=reason, ban_position=ban, event_id=event_id)
+
+    def named(self, match_ids: Sequence[str]) -> list[MatchStatus]:
+        self.batch.fetch(MATCH + checked_id(match_id, "match_id") for match_id in match_ids)
+        return [self.batch.match(match_id) for match_id in dict.fromkeys(match_ids)]
+
+
+class LedgerRulings(LedgerWriter):
+    def void(
+        self,
+        *match_ids: str,
+        reason: str,
+        player: str | None = None,
+        kit: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        meta: Mapping[str, Any] | None = None,
+        **how: Unpack[How],
+    ) -> Effect:
+        """Leave out the matches named, or all those that meet every filter given."""
+        if bool(match_ids) == (bool(meta) or any(given is not None for given in (player, kit, since, until))):
+            raise BadInput("Name the matches to void, or choose them by player, kit, time or meta; not both.")
+        selection = Selection(player, _us(since, "since", DAWN_US), _us(until, "until", DUSK_US), meta or {})
+
+        def gather(draft: _Draft) -> None:
+            if player is not None:
+                draft.snapshot.tables.known(checked_id(player, "player"))
+            for match in draft.named(match_ids) if match_ids else self._select(draft, selection, kit):
+                draft.void(match, reason)
+
+        return self._rule(gather, how)
+
+    def reinstate(self, *match_ids: str, reason: str, **how: Unpack[How]) -> Effect:
+        def gather(draft: _Draft) -> None:
+            for match in draft.named(match_ids):
+                draft.rule_on(match, e.MatchReinstated, reason=reason)
+
+        return self._rule(gather, how)
+
+    def correct(self, match_id: str, facts: Mapping[str, Any], *, reason: str, **how: Unpack[How]) -> Effect:
+        """Replace some of a match's facts, such as `{"winner": "ada"}`; the others stay."""
+
+        def gather(draft: _Draft) -> None:
+            (match,) = draft.named([match_id])
+            draft.rule_on(match, e.MatchCorrected, **match.facts.amended(facts) | {"reason": reason})
+
+        return self._rule(gather, how)
+
+    def adjust(
+        self,
+        player: str,
+        delta: float,
+        *,
+        reason: str,
+        kit: str = e.DEFAULT_KIT,
+        at: When | None = None,
+        adjustment_id: str | None = None,
+        **how: Unpack[How],
+    ) -> Effect:
+        """Add `delta` to a rating. With an `adjustment_id`, sending it again is harmless."""
+
+        def gather(draft: _Draft) -> None:
+            draft.snapshot.tables.known(checked_id(player, "player"))
+            draft.snapshot.tables.check_kit(kit)
+            identity = uuid4().hex if adjustment_id is None else checked_id(adjustment_id, "adjustment_id")
+            earlier = [getattr(r.event, "at", None) for r in draft.batch.about(ADJUSTMENT + identity)]
+            when = self._at(earlier[-1] if earlier and at is None else at)
+            fields = {"player": player, "kit": kit, "delta": delta, "reason": reason}
+            draft.offer(e.RatingAdjusted, adjustment_id=identity, at=when, **fields)
+
+        return self._rule(gather, how)
+
+    def retract(self, position: int, *, reason: str, **how: Unpack[How]) -> Effect:
+        """Leave out the season end, import or adjustment at `position`."""
+        return self._rule(lambda draft: draft.offer(e.EventRetracted, target_position=position, reason=reason), how)
+
+    def ban(
+        self,
+        player: str,
+        *,
+        reason: str,
+        void_since: When | None = None,
+        all_matches: bool = False,
+        **how: Unpack[How],
+    ) -> Effect:
+        """Hide a player. With `void_since`, also void their wins from then on, or `all_matches`."""
+        if all_matches and void_since is None:
+            raise BadInput("all_matches: also give void_since, the time from which to void them")
+
+        def gather(draft: _Draft) -> None:
+            draft.snapshot.tables.known(checked_id(player, "player"))
+            ban = draft.offer(e.PlayerBanned, player=player, reason=reason)
+            if void_since is not None:
+                for match in self._select(draft, Selection(player, _us(void_since, "void_since", DAWN_US))):
+                    if all_matches or match.facts.victor == player:
+                        draft.void(match, reason, ban)
+
+        return self._rule(gather, how, about=player)
+
+    def unban(self, player: str, *, reason: str, reinstate: bool = False, **how: Unpack[How]) -> Effect:
+        """Show a player again. With `reinstate`, also undo the voids that rest on their ban alone."""
+
+        def gather(draft: _Draft) -> None:
+            draft.snapshot.tables.known(checked_id(player, "player"))
+            ban = draft.snapshot.calendar.last_bans.get(player)
+            draft.offer(e.PlayerUnbanned, player=player, reason=reason)
+            voids = draft.batch.log.about([f"{BAN}{ban}"]) if reinstate else []
+            for match in statuses(draft.batch, [position for _, position in voids]):
+                grounds = {void.ban_position: void.reason for void in match.voids}
+                if grounds.pop(ban, None) is None or None in grounds:
+                    continue
+                # Where another ban holds the match too, this one lets go and that one is put back.
+                fields = {"match_id": match.facts.match_id}
+                draft.offer(e.MatchReinstated, reason=reason, ban_position=ban, **fields)
+                for other, why in grounds.items():
+                    draft.offer(e.MatchVoided, reason=why, ban_position=other, event_id=uuid4().hex, **fields)
+                if not grounds:
+                    draft.selected.append(match)
+                    draft.effect.matches.append(match.facts.match_id)
+
+        return self._rule(gather, how, about=player)
+
+    def end_season(self, season: str, at: When | None = None, **how: Unpack[How]) -> Effect:
+        """End a season at `at`, by default now. One that has already ended stays as it is."""
+
+        def gather(draft: _Draft) -> None:
+            ended = {name: from_us(us) for (us, _), name in draft.snapshot.calendar.seasons.items()}
+            draft.offer(e.SeasonEnded, season=season, at=ended.get(season) or self._at(at))
+
+        return self._rule(gather, how)
+
+    def apply_rules(
+        self,
+        rules: RulesSource,
+        *,
+        at: When | None = None,
+        retroactive: bool = False,
+        reason: str | None = None,
+        **how: Unpack[How],
+    ) -> Effect:
+        """Change the rules from `at` on, or for all history."""
+        fields = {"rules": Rules.load(rules), "at": at, "retroactive": retroactive, "reason": reason}
+        return self._rule(lambda draft: draft.offer(e.RulesChanged, **fields), how)
+
+    def _select(self, draft: _Draft, selection: Selection, kit: str | None = None) -> list[MatchStatus]:
+        if kit is not None:
+            draft.snapshot.tables.check_kit(checked_id(kit, "kit"))
+        return selection.matches(draft.batch, self._tapes(draft.snapshot, None if kit is None else [kit]))
+
+    def _rule(self, gather: Callable[[_Draft], object], how: How, about: str | None = None) -> Effect:
+        """A dry run and a commit do the same work; only the commit holds the lock and stores it."""
+        if unknown := how.keys() - How.__annotations__:
+            raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+        effect = Effect(dry_run=how.get("dry_run", False))
+        with self._reading() if effect.dry_run else self._writing() as snapshot:
+            batch = Batch(snapshot.log, snapshot.calendar)
+            draft = _Draft(snapshot, batch, self._actor(how.get("actor")), effect)
+            gather(draft)
+            if (previewed_at := how.get("previewed_at")) is not None:
+                _check_preview(snapshot, snapshot.position_of(previewed_at), draft.selected)
+            projection = project(batch, batch.start, self._sizes, pages_are_current=snapshot.tracked == batch.start)
+            effect.changes = projection.changes()
+            if not effect.dry_run:
+                store(projection)
+        opponents = {player for match in draft.selected for player in (match.facts.player_a, match.facts.player_b)}
+        if effect.matches:
+            effect.notify = sorted((opponents | {change.player for change in effect.changes}) - {about})
+        effect.appended = len(batch.entries)
+        effect.position = batch.start if effect.dry_run else batch.position
+        return effect
+
+
+def _check_preview(snapshot: Snapshot, position: int, selected: Iterable[MatchStatus]) -> None:
+    rulings = [topic for topic in TOPICS if topic not in _ORDINARY]
+    causes = [
+        f"a {stored.topic.split('.')[0]} came at position {stored.id}"
+        for stored in snapshot.log.recorder.select_notifications(position + 1, 1, topics=rulings)
+    ]
+    causes += [f"match {m.facts.match_id!r} is now selected too" for m in selected if m.origin > position]
+    if causes:
+        raise StalePreview(f"The preview at position {position} no longer holds: {causes[0]}. Preview again.")
+
+
+def _us(when: When | None, name: str, default: int) -> int:
+    return default if when is None else to_us(time_of(when, name))

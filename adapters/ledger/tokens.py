@@ -1,0 +1,68 @@
+"""Access tokens for the service. Only their hashes are stored."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from secrets import token_hex, token_urlsafe
+from typing import Literal, get_args
+
+from sqlalchemy import select, update
+
+from rating_ledger.adapters.ledger.core import LedgerCore
+from rating_ledger.adapters.store.recorder import now_us
+from rating_ledger.adapters.store.schema import tokens
+from rating_ledger.adapters.store.sql import given
+from rating_ledger.domain.errors import BadInput, Conflict, NotFound, quoted, suggest
+from rating_ledger.domain.values import checked_id, from_us
+
+Scope = Literal["read", "ingest", "admin"]
+_ALL = select(tokens).order_by(tokens.c.name)
+
+
+@dataclass(frozen=True)
+class Token:
+    name: str
+    scope: Scope
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+def hash_of(secret: str) -> str:
+    # A secret is 256 random bits, so a fast hash is as safe as a slow one.
+    return sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class LedgerTokens(LedgerCore):
+    def create_token(self, scope: Scope, name: str | None = None) -> tuple[str, str]:
+        """The token's name, which is the actor of its events, and its secret, which is never shown again."""
+        if scope not in get_args(Scope):
+            raise BadInput(f"scope: {quoted(scope)} is not read, ingest or admin")
+        name = f"{scope}-{token_hex(4)}" if name is None else checked_id(name, "name")
+        secret = f"rl_{token_urlsafe(32)}"
+        with self._database.writing() as session:
+            if any(row[0] == name for row in session.rows(_ALL)):
+                raise Conflict(f"There has already been a token named {quoted(name)}. Choose another name.")
+            session.insert(tokens, [(name, hash_of(secret), scope, now_us(), None)])
+        return name, secret
+
+    def tokens(self) -> list[Token]:
+        return list(self._tokens().values())
+
+    def live_tokens(self) -> dict[str, Token]:
+        """Those not revoked, by `hash_of` their secrets."""
+        return {digest: token for digest, token in self._tokens().items() if token.revoked_at is None}
+
+    def revoke_token(self, name: str) -> None:
+        names = [token.name for token in self.tokens()]
+        if name not in names:
+            raise NotFound(f"There is no token named {quoted(name)}.{suggest(name, names)}")
+        revoke = update(tokens).where(tokens.c.name == given("who"), tokens.c.revoked_us.is_(None))
+        with self._database.writing() as session:
+            session.rows(revoke.values(revoked_us=now_us()), who=name)
+
+    def _tokens(self) -> dict[str, Token]:
+        with self._database.reading() as session:
+            return {
+                digest: Token(name, scope, from_us(created), None if revoked is None else from_us(revoked))
+                for name, digest, scope, created, revoked in session.rows(_ALL)
+            }

@@ -1,0 +1,172 @@
+"""Trying other rules on the real history. Nothing here writes."""
+
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import product
+from math import inf, prod
+from typing import Any
+
+import numpy as np
+
+from rating_ledger.adapters.files.rules import Rules, RulesSource
+from rating_ledger.adapters.ledger.reading import LedgerReader
+from rating_ledger.adapters.store.projector import each_kit
+from rating_ledger.domain.errors import BadInput
+from rating_ledger.domain.events import Recorded, RulesChanged
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.values import DAWN_US, from_us
+from rating_ledger.projections.chunks import Chunk, KitTape
+from rating_ledger.projections.comparison import WhatIf, compare
+from rating_ledger.projections.engine import Engine, engine_for
+from rating_ledger.projections.quality import Quality, Sample, calibration_of, quality_of
+from rating_ledger.projections.replay import Timeline
+from rating_ledger.projections.tape import Column, Tape
+from rating_ledger.projections.world import KitState, World, replay_kit
+
+MAX_CANDIDATES = 16
+MAX_GRID = 1024
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point of a sweep's grid, scored on the `earlier` matches, the `later` ones, and all."""
+
+    settings: dict[str, Any]
+    rules: RuleSet
+    earlier: Quality
+    later: Quality
+    overall: Quality
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`trials` are ranked by log loss before `split_at`, so their `later` scores are honest ones."""
+
+    position: int
+    split_at: datetime
+    current: Trial
+    trials: list[Trial]
+
+    @property
+    def best(self) -> Rules:
+        return Rules.load(self.trials[0].rules)
+
+
+@dataclass(frozen=True)
+class RulesEntry:
+    """A recorded rule set. One that a later change superseded applies nowhere."""
+
+    record: Recorded
+    rules: RuleSet
+    applies: bool
+    applies_from: datetime | None
+    applies_until: datetime | None
+    changed: dict[str, tuple[Any, Any]]
+
+
+class LedgerTrials(LedgerReader):
+    def rules_history(self) -> list[RulesEntry]:
+        with self._reading() as snapshot:
+            calendar = snapshot.calendar
+        starts = [None if era.start[0] == DAWN_US else from_us(era.start[0]) for era in calendar.eras]
+        spans = {era.start[1]: span for era, *span in zip(calendar.eras, starts, [*starts[1:], None], strict=True)}
+        entries, previous = [], None
+        for record in calendar.records:
+            if isinstance(record.event, RulesChanged):
+                changed = (previous or record.event.rules).differences(record.event.rules)
+                start, end = spans.get(record.position, (None, None))
+                entries.append(RulesEntry(record, record.event.rules, record.position in spans, start, end, changed))
+                previous = record.event.rules
+        return entries
+
+    def whatif(self, *candidates: RulesSource | tuple[str, RulesSource]) -> WhatIf:
+        """Replay the history under each candidate, which may come with a name, beside the current rules."""
+        if not 1 <= len(candidates) <= MAX_CANDIDATES:
+            raise BadInput(f"Give 1 to {MAX_CANDIDATES} rule sets to try. For more, use a sweep.")
+        names, sources = zip(*(_named(index, each) for index, each in enumerate(candidates, 1)), strict=True)
+        with self._reading() as snapshot:
+            timelines = [self._timeline(snapshot, None, None, rules) for rules in (None, *sources)]
+
+            def run(engine: Engine, stored: KitTape) -> list[tuple[KitState, Column, Column]]:
+                tape, rows = _in_memory(stored)
+                runs = [_forecast(engine, tape, timeline) for timeline in timelines]
+                sample = Sample.of(np.logical_and.reduce([~np.isnan(run[1]) for run in runs]), rows.kind)
+                return [(state, sample.sums(forecasts), sample.bins(forecasts)) for state, forecasts in runs]
+
+            kits = each_kit(self._tapes(snapshot), run, passes=len(timelines))
+        worlds, scores = [], []
+        for index, (name, timeline) in enumerate(zip(("current", *names), timelines, strict=True)):
+            runs = [kit[index] for kit in kits]
+            worlds.append((name, World(timeline, [run[0] for run in runs])))
+            scores.append((quality_of([run[1] for run in runs]), calibration_of([run[2] for run in runs])))
+        return compare(worlds, scores)
+
+    def sweep(
+        self, grid: Mapping[str, Sequence[Any]], base: RulesSource | None = None, *, holdout: float = 0.2
+    ) -> Sweep:
+        """Try every combination of the values in `grid` on `base`, by default the current rules.
+
+        The latest `holdout` of the matches is kept out of the ranking.
+        """
+        if not grid or not 1 <= prod(map(len, grid.values())) <= MAX_GRID:
+            raise BadInput(f"A sweep takes 1 to {MAX_GRID} combinations.")
+        if not 0 < holdout < 1:
+            raise BadInput(f"holdout: give a share between 0 and 1, not {holdout}")
+        with self._reading() as snapshot:
+            start = Rules.load(snapshot.calendar.rules if base is None else base)
+            points = [{}, *(dict(zip(grid, values, strict=True)) for values in product(*grid.values()))]
+            timelines = [self._timeline(snapshot, None, None, start.changed(**p) if p else None) for p in points]
+            kits = [_in_memory(tape) for tape in self._tapes(snapshot)]
+        engine = engine_for(len(timelines) * sum(tape.size for tape, _ in kits))
+        # Only the shortest rated duration decides which matches count, so two replays find those common to all.
+        strictest = max(timelines[1:], key=lambda timeline: timeline.rules.min_duration)
+
+        def rated(tape: KitTape) -> Column:
+            first, second = (_forecast(engine, tape, timeline)[1] for timeline in (timelines[0], strictest))
+            both: Column = ~np.isnan(first + second)
+            return both
+
+        def score(timeline: Timeline) -> list[Quality]:
+            forecasts = (_forecast(engine, tape, timeline)[1] for tape, _ in kits)
+            sums = [[part.sums(each) for part in parts] for each, parts in zip(forecasts, samples, strict=True)]
+            earlier, later = [kit[0] for kit in sums], [kit[1] for kit in sums]
+            return [quality_of(earlier), quality_of(later), quality_of(earlier + later)]
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            common = list(zip(pool.map(rated, [tape for tape, _ in kits]), [rows for _, rows in kits], strict=True))
+            split_us = _split_time([rows.at_us[chosen] for chosen, rows in common], holdout)
+            samples = [
+                [Sample.of(chosen & side, rows.kind) for side in (rows.at_us < split_us, rows.at_us >= split_us)]
+                for chosen, rows in common
+            ]
+            scores = list(pool.map(score, timelines))
+        trials = [Trial(p, t.rules, *qualities) for p, t, qualities in zip(points, timelines, scores, strict=True)]
+        ranked = sorted(trials[1:], key=lambda trial: inf if trial.earlier.log_loss is None else trial.earlier.log_loss)
+        return Sweep(timelines[0].known_at, from_us(split_us), trials[0], ranked)
+
+
+def _named(index: int, candidate: RulesSource | tuple[str, RulesSource]) -> tuple[str, RulesSource]:
+    if isinstance(candidate, tuple):
+        return candidate
+    return f"candidate {index}" if isinstance(candidate, RuleSet) else os.fspath(candidate), candidate
+
+
+def _in_memory(tape: KitTape) -> tuple[KitTape, Tape]:
+    rows = Tape.joined([chunk.read() for chunk in tape.chunks])
+    return replace(tape, chunks=[Chunk.of(rows)]), rows
+
+
+def _forecast(engine: Engine, tape: KitTape, timeline: Timeline) -> tuple[KitState, Column]:
+    forecasts = np.full(tape.size, np.nan)
+    return replay_kit(engine, tape, timeline, forecasts), forecasts
+
+
+def _split_time(times: list[Column], holdout: float) -> int:
+    everything = np.concatenate([np.empty(0, np.int64), *times])
+    if not len(everything) or everything.min() == everything.max():
+        raise BadInput("A sweep needs rated matches from more than one moment, to rank on some and score on others.")
+    index = min(int(len(everything) * (1 - holdout)), len(everything) - 1)
+    return int(max(np.partition(everything, index)[index], everything[everything > everything.min()].min()))
