@@ -1,0 +1,193 @@
+"""explain, statement, flags and log."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rating_ledger.adapters.cli.options import (
+    DEFAULT_DB,
+    At,
+    Csv,
+    Db,
+    Json,
+    Kit,
+    KnownAt,
+    Player,
+    group,
+    opened,
+    reader,
+    text,
+    time,
+    when,
+)
+from rating_ledger.adapters.cli.output import emit, moment, save_csv, say, table
+from rating_ledger.adapters.files.columns import columns
+from rating_ledger.domain.events import Recorded
+from rating_ledger.projections.explanation import Account, Explanation
+from rating_ledger.projections.flags import FlagKind
+from rating_ledger.projections.receipts import points, rank_name
+from rating_ledger.projections.statement import Line, Since, Statement
+from rating_ledger.projections.wording import event_in_words, line_in_words, match_in_words
+
+app = group()
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+@app.command(epilog="Example: rating-ledger explain m-17")
+def explain(
+    match_id: Annotated[str, Argument(help="The match.")],
+    at: At = None,
+    known_at: KnownAt = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Show a match's arithmetic step by step, as first recorded and as it is now."""
+    with opened(db) as ledger:
+        emit(ledger.explain(match_id, at=time(at), known_at=when(known_at)), json, _show_explanation)
+
+
+def _show_explanation(explanation: Explanation) -> None:
+    first, now = explanation.first, explanation.now
+    say(f"Match {explanation.match_id}", bold=True)
+    if explanation.has_changed:
+        rows = [(player, *(_outcome(account, player) for account in (first, now))) for player in explanation.players]
+        table(["Player", "As first recorded", "Now"], rows)
+        _show_account("As first recorded", first)
+    _show_account("Now" if explanation.has_changed else "As first recorded, and still", now)
+    say()
+    show_records(explanation.history)
+
+
+def _outcome(account: Account, player: str) -> str:
+    results = [
+        f"{points(p.before)} → {points(p.after)} ({points(p.change, '+')})"
+        for p in account.players
+        if p.player == player
+    ]
+    return results[0] if results else "not rated"
+
+
+def _show_account(title: str, account: Account) -> None:
+    say()
+    say(f"{title}: {match_in_words(account.facts)}, at {moment(account.facts.at)} UTC.", bold=True)
+    if account.facts.meta:
+        say("Meta: " + ", ".join(f"{key}={value}" for key, value in account.facts.meta.items()))
+    say(f"Rules: {account.rules.summary()}, from position {account.rules_position}.")
+    if not account.rated:
+        say(f"Not rated: {account.unrated_because}.")
+    for player in account.players:
+        tier = rank_name(player.tier, player.division)
+        say(f"  {player.player}{f', {tier}' * bool(tier)}{f', placement {player.placement}' * bool(player.placement)}")
+        for step in player.steps:
+            say(f"    {step}")
+
+
+def show_records(records: Sequence[Recorded]) -> None:
+    rows = [(r.position, moment(r.recorded_at), r.actor, event_in_words(r.event)) for r in records]
+    table([">Position", "Recorded", "By", "Event"], rows)
+
+
+@app.command(epilog="Example: rating-ledger statement ada --kit sword --since yesterday")
+def statement(
+    player: Player,
+    kit: Kit = None,
+    since: Annotated[
+        str | None, text("Account for the change from what was shown at this time or position.", "WHEN")
+    ] = None,
+    vs: Annotated[str | None, text("Add the head-to-head with an opponent.", "PLAYER")] = None,
+    limit: Annotated[int, Option(min=0, help="Latest lines to print for each kit; 0 for all.")] = 30,
+    at: At = None,
+    known_at: KnownAt = None,
+    csv: Csv = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """List every line that moved a player's rating."""
+    how: dict[str, Any] = {"vs": vs, "since": when(since, "--since"), "at": time(at), "known_at": when(known_at)}
+    with opened(db) as ledger:
+        found = ledger.statements(player, **how) if kit is None else [ledger.statement(player, kit, **how)]
+    if csv:
+        kits = [each.kit for each in found for _ in each.lines]
+        save_csv(csv, {"kit": kits} | columns([line for each in found for line in each.lines], Line), json)
+    if json or not csv:
+        result = {"player": player, "statements": found} if kit is None else found[0]
+        emit(result, json, lambda _: _show_statements(player, found, limit))
+
+
+def _show_statements(player: str, statements: list[Statement], limit: int) -> None:
+    if not statements:
+        say(f"{player} has no rating history.")
+    for index, each in enumerate(statements):
+        if index:
+            say()
+        peak = f"peak {points(each.peak)}{f' on {moment(each.peak_at)[:10]}' * bool(each.peak_at)}"
+        say(f"{player} in {each.kit}: {points(each.rating)}, {peak}", bold=True)
+        say(sparkline([each.start, *(line.rating for line in each.lines)]))
+        lines = [line for line in each.lines if not each.head_to_head or line.opponent == each.head_to_head.opponent]
+        earlier, lines = (lines[:-limit], lines[-limit:]) if limit else ([], lines)
+        opening = f"{len(earlier):,} earlier lines (--limit 0 shows them)" if earlier else "start"
+        rows = [("", opening, "", points(earlier[-1].rating if earlier else each.start), "")]
+        rows += [
+            (
+                moment(x.at),
+                line_in_words(x),
+                points(x.delta, "+" * bool(x.delta)),
+                points(x.rating),
+                x.match_id or f"position {x.position}" * bool(x.position),
+            )
+            for x in lines
+        ]
+        table(["When (UTC)", "What", ">Change", ">Rating", "Reference"], rows)
+        if versus := each.head_to_head:
+            record = f"{versus.wins} won, {versus.losses} lost, {versus.draws} drawn"
+            say(f"Against {versus.opponent}: {record}, {points(versus.points, '+')} points.")
+        if each.since:
+            _show_since(each.since, each.rating)
+
+
+def _show_since(since: Since, rating: float) -> None:
+    say()
+    rows = [(points(since.shown_then), f"shown at position {since.position}")]
+    for cause in since.causes:
+        record, reach = cause.record, "" if cause.own else " It reached this rating indirectly."
+        by = f"position {record.position}, by {record.actor}, {moment(record.recorded_at)}"
+        rows.append((points(cause.delta, "+"), f"{event_in_words(record.event)} ({by}).{reach}"))
+    rows += [(points(since.new_play, "+"), "new play, decay and resets"), (points(rating), "now")]
+    table([">Points", "Since then"], rows)
+
+
+def sparkline(ratings: Sequence[float], width: int = 60) -> str:
+    count = min(width, len(ratings))
+    shown = [ratings[round(i * (len(ratings) - 1) / max(count - 1, 1))] for i in range(count)]
+    low, span = min(shown), max(shown) - min(shown) or 1
+    return "".join(_BARS[round((rating - low) / span * (len(_BARS) - 1))] for rating in shown)
+
+
+@app.command(epilog="Example: rating-ledger flags --kind rematch --since 7d")
+def flags(
+    kind: Annotated[FlagKind | None, Option(help="Only flags of this kind.")] = None,
+    player: Annotated[str | None, text("Only this player's matches.", "PLAYER", "--player")] = None,
+    since: Annotated[str | None, text("Only matches from this time on.", "TIME")] = None,
+    limit: Annotated[int | None, Option(min=0, help="Newest flags to show. Default: all.")] = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """List matches that deserve a look. Flags are pointers, never verdicts."""
+    with opened(db) as ledger:
+        found = ledger.flags(kind=kind, player=player, since=time(since, "--since"), limit=limit)
+    rows = ((moment(f.at), f.kind, f.match_id, f.kit, " v ".join(f.players), f.detail) for f in found)
+    headings = ["When (UTC)", "Flag", "Match", "Kit", "Players", "Why"]
+    emit(found, json, lambda _: table(headings, rows) if found else say("Nothing is flagged."))
+
+
+@app.command(epilog="Example: rating-ledger log --after 4000 --limit 100")
+def log(
+    after: Annotated[int | None, Option(min=0, help="Start after this position. Default: show the latest.")] = None,
+    limit: Annotated[int, Option(min=0, help="Events to show.")] = 20,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Show events as they were recorded."""
+    with reader(db) as ledger:
+        emit(ledger.events(max(0, ledger.position - limit) if after is None else after, limit), json, show_records)

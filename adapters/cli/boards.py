@@ -1,0 +1,125 @@
+"""leaderboard, standings and player."""
+
+from typing import Annotated
+
+from typer import Option
+
+from rating_ledger.adapters.cli.options import (
+    DEFAULT_DB,
+    At,
+    Csv,
+    Db,
+    Json,
+    Kit,
+    KnownAt,
+    Player,
+    group,
+    reader,
+    text,
+    time,
+    when,
+)
+from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say, table
+from rating_ledger.adapters.files.columns import columns
+from rating_ledger.projections.boards import Entry, Leaderboard, Profile
+from rating_ledger.projections.receipts import points, rank_name
+from rating_ledger.projections.seats import Standing
+
+app = group()
+
+
+@app.command(epilog="Example: rating-ledger leaderboard --kit sword --around ada --limit 5")
+def leaderboard(
+    kit: Kit = None,
+    limit: Annotated[int | None, Option(min=0, help="Entries to show. Default: 25, or all with --csv.")] = None,
+    offset: Annotated[int, Option(min=0, help="Entries to skip.")] = 0,
+    around: Annotated[str | None, text("Centre the page on a player.", "PLAYER")] = None,
+    at: At = None,
+    known_at: KnownAt = None,
+    csv: Csv = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Show a kit's board, or the overall one."""
+    limit = 25 if limit is None and not csv else limit
+    with reader(db) as ledger:
+        board = ledger.leaderboard(kit, limit=limit, offset=offset, around=around, at=time(at), known_at=when(known_at))
+    if csv:
+        save_csv(csv, columns(board.entries, Entry), json)
+    if json or not csv:
+        emit(board, json, show_board)
+
+
+def show_entries(entries: list[Entry]) -> None:
+    decimals = any(entry.rating % 1 for entry in entries)
+    rows = [(e.rank, e.player, e.name, f"{e.rating:.{decimals:d}f}", rank_name(e.tier, e.division)) for e in entries]
+    table([">#", "Player", "Name", ">Rating", "Tier"], rows)
+
+
+def show_board(board: Leaderboard) -> None:
+    say(f"{board.kit or 'Overall'}: {count(board.total, 'placed player')}", bold=True)
+    show_entries(board.entries)
+    if not board.total:
+        say("Nobody has finished placement. `rating-ledger standings` shows everyone.")
+
+
+@app.command(epilog="Example: rating-ledger standings --at 2025-03-01 --csv march.csv")
+def standings(
+    at: At = None,
+    known_at: KnownAt = None,
+    rules: Annotated[str | None, text("Replay all history under a preset or TOML file.", "RULES", "--rules")] = None,
+    csv: Csv = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """List every standing, placed or not, banned or not."""
+    with reader(db) as ledger:
+        found = ledger.standings(at=time(at), known_at=when(known_at), rules=rules)
+    if csv:
+        save_csv(csv, columns(found, Standing), json)
+    if json or not csv:
+        emit(found, json, _show_standings)
+
+
+def _record(s: Standing) -> tuple[object, ...]:
+    return points(s.rating), rank_name(s.tier, s.division), s.games, f"{s.wins}-{s.losses}-{s.draws}"
+
+
+def _show_standings(found: list[Standing]) -> None:
+    if not found:
+        say("No standings yet. Add results with `rating-ledger import` or `rating-ledger record`.")
+    rows = [
+        (s.kit, s.player, *_record(s), "banned" if s.banned else "" if s.placed else "unplaced")
+        for s in sorted(found, key=lambda s: (s.kit, -s.rating))
+    ]
+    table(["Kit", "Player", ">Rating", "Tier", ">Games", "W-L-D", ""], rows)
+
+
+@app.command(epilog="Example: rating-ledger player ada --known-at yesterday")
+def player(player: Player, at: At = None, known_at: KnownAt = None, db: Db = DEFAULT_DB, json: Json = False) -> None:
+    """Show a player's standing and rank in every kit."""
+    with reader(db) as ledger:
+        emit(ledger.player(player, at=time(at), known_at=when(known_at)), json, _show_profile)
+
+
+def _show_profile(profile: Profile) -> None:
+    overall = "not placed" if profile.rating is None else f"#{profile.rank} overall, with {points(profile.rating)}"
+    say(
+        f"{profile.player}{f' ({profile.name})' * bool(profile.name)}: {'banned' if profile.banned else overall}",
+        bold=True,
+    )
+    rows = [
+        (
+            kit.kit,
+            kit.rank,
+            *_record(kit),
+            "" if kit.placed else kit.placement,
+            f"{points(kit.points_to_next_tier)} to {kit.next_tier}" if kit.points_to_next_tier else "",
+            moment(kit.last_played),
+        )
+        for kit in profile.kits
+    ]
+    table(["Kit", ">#", ">Rating", "Tier", ">Games", "W-L-D", "Placement", "Next", "Last played"], rows)
+    for kit in profile.kits:
+        if kit.ceiling_message:
+            say(f"{kit.kit}: {kit.ceiling_message}")

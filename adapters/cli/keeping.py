@@ -1,0 +1,92 @@
+"""verify, checkpoint, rebuild, export and restore."""
+
+import gzip
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import IO, Annotated, cast
+
+import typer
+from pydantic import TypeAdapter, ValidationError
+from typer import Argument
+
+from rating_ledger.adapters.cli.options import DEFAULT_DB, Db, Json, group, opened, text
+from rating_ledger.adapters.cli.output import emit, new_file, print_json, say, working
+from rating_ledger.adapters.files.source import Source
+from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.domain.errors import BadInput
+
+app = group()
+
+
+@app.command(epilog="Example: rating-ledger verify --checkpoint monday.json")
+def verify(
+    checkpoint: Annotated[str | None, text("Also hold the log to what `checkpoint` printed.", "FILE")] = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Check the hash chain, and that all derived data equals a fresh replay."""
+    kept = None
+    if checkpoint is not None:
+        with Source.open(checkpoint) as source, source.text() as file:
+            try:
+                kept = TypeAdapter(Checkpoint).validate_json(file.read(10_000))
+            except ValidationError:
+                raise BadInput(f"{checkpoint} is not a checkpoint. Make one with `rating-ledger checkpoint`.") from None
+    with opened(db) as ledger, working() as work:
+        result = ledger.verify(kept, work)
+    emit(result, json, _show_verification)
+    raise typer.Exit(0 if result.ok else 1)
+
+
+def _show_verification(result: Verification) -> None:
+    if not result.ok:
+        return say(f"FAILED: {result.problem}", bold=True)
+    say(f"OK: {result.position:,} events are chained, and the tape and tables equal a fresh replay.", bold=True)
+    say(f"Head hash         {result.hash}")
+    return say(f"Standings digest  {result.digest}")
+
+
+@app.command(epilog="Example: rating-ledger checkpoint > monday.json")
+def checkpoint(db: Db = DEFAULT_DB, json: Json = False) -> None:
+    """Print the last position and its hash, to keep somewhere else."""
+    with opened(db) as ledger:
+        print_json(ledger.checkpoint())
+
+
+@app.command()
+def rebuild(db: Db = DEFAULT_DB, json: Json = False) -> None:
+    """Drop all derived data, and derive it again from the log alone."""
+    with opened(db) as ledger, working() as work:
+        position = ledger.rebuild(work)
+    emit({"position": position}, json, lambda _: say(f"Rebuilt from {position:,} events."))
+
+
+@app.command(epilog="Example: rating-ledger export backup.jsonl.gz")
+def export(
+    file: Annotated[Path | None, Argument(help="Compressed if it ends in .gz. Default: standard output.")] = None,
+    forget: Annotated[str | None, text("Replace this player's id with a random token.", "PLAYER")] = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Write the log and display names as JSON Lines."""
+    with opened(db) as ledger, working() as work:
+        if file is None or str(file) == "-":
+            if json:
+                raise BadInput("An export is many JSON documents. With --json, name a file to write it to.")
+            ledger.export(sys.stdout.buffer, forget=forget, work=work)
+            return
+        with new_file(file, "wb") as raw, gzip.open(raw, "wb", 3) if file.suffix == ".gz" else nullcontext(raw) as out:
+            head = ledger.export(cast("IO[bytes]", out), forget=forget, work=work)
+    emit(head, json, lambda _: say(f"Exported {head.position:,} events to {file}. Head hash {head.hash}"))
+
+
+@app.command(epilog="Example: rating-ledger restore backup.jsonl.gz --db postgresql://ledger@localhost/ladder")
+def restore(
+    file: Annotated[str, Argument(help='An export; "-" is standard input.')], db: Db = DEFAULT_DB, json: Json = False
+) -> None:
+    """Make a new ledger from an export, with the same positions, times and hashes."""
+    with working() as work, Ledger.restore(file, db, work) as ledger:
+        head = ledger.checkpoint()
+    emit(head, json, lambda _: say(f"Restored {head.position:,} events. Head hash {head.hash}"))

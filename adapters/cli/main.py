@@ -1,0 +1,84 @@
+"""The command's entry point, and how errors become messages and exit statuses."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from rating_ledger.adapters.cli.options import group
+from rating_ledger.adapters.cli.output import print_json, say
+from rating_ledger.domain.errors import BadInput, LedgerError
+
+_MODULES = {
+    "starting": "demo init calc",
+    "recording": "import import-ratings record tick name",
+    "boards": "leaderboard standings player",
+    "audit": "statement explain flags log",
+    "rulings": "void reinstate correct adjust retract ban unban",
+    "seasons": "season",
+    "rules": "rules whatif",
+    "keeping": "verify checkpoint rebuild export restore",
+    "service": "serve token matchmake",
+}
+_HELP = """An event-sourced rating ledger. Try `rating-ledger demo` first.
+
+Options, including --db and --json, go after the command. A TIME is RFC 3339, a date, or an age such as 3d;
+without a zone it is UTC. Exit status: 0 done, 1 a check failed or the store is at fault, 2 bad input.
+"""
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"rating-ledger {version('rating-ledger')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def app_for(command: str | None = None) -> typer.Typer:
+    """Only the module that has `command` is loaded, so that quick commands start quickly."""
+    app = group(help=_HELP, callback=_root, add_completion=False)
+    for name in [name for name, commands in _MODULES.items() if command in commands.split()] or _MODULES:
+        app.add_typer(import_module(f"rating_ledger.adapters.cli.{name}").app)
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        app_for(arguments[0] if arguments else None)(arguments, prog_name="rating-ledger")
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
+    except LedgerError as error:
+        *details, summary = str(error).split("\n")
+        for line in [*details, f"Error: {summary}"]:
+            say(line, err=True)
+        if "--json" in arguments:
+            problems = getattr(error, "problems", None)
+            print_json({"error": summary, "problems": problems} if problems else {"error": str(error)})
+        return 2 if isinstance(error, BadInput) else 1
+    return 0
+
+
+def main() -> None:
+    # Jobs make millions of small objects and almost no cycles, so frequent collections only cost time.
+    gc.set_threshold(1_000_000)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            say(f"Error: {error}", err=True)
+        status = 1
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,130 @@
+"""Printing. All that is shown passes through here, so users' text stays text."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import typer
+from pydantic_core import to_json
+
+from rating_ledger.adapters.work import Work
+from rating_ledger.domain.errors import BadInput
+
+if TYPE_CHECKING:
+    from rich.progress import TaskID
+
+# Control codes, and the marks that reorder or break a line.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_RIGHT = ">"
+
+
+def safe(text: str) -> str:
+    return text if text.isprintable() else _UNSAFE.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def say(text: str = "", *, bold: bool = False, err: bool = False) -> None:
+    typer.secho(safe(text), bold=bold or None, err=err)
+
+
+def moment(at: datetime | None) -> str:
+    return "" if at is None else at.isoformat(" ", "seconds").removesuffix("+00:00")
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Plain aligned columns, never cut or wrapped, so that they can be pasted. Empty columns are left out.
+
+    A heading that starts with > is aligned right.
+    """
+    from rich.cells import cell_len
+
+    columns = []
+    for heading, cells in zip(headings, zip(*rows, strict=True), strict=False):
+        texts = [safe(heading.removeprefix(_RIGHT)), *("" if cell is None else safe(str(cell)) for cell in cells)]
+        if any(texts[1:]):
+            widths = [len(text) if text.isascii() else cell_len(text) for text in texts]
+            widest, pad = max(widths), str.rjust if heading.startswith(_RIGHT) else str.ljust
+            columns.append([pad(text, widest + len(text) - width) for text, width in zip(texts, widths, strict=True)])
+    if lines := ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]:
+        typer.secho(lines[0], bold=True)
+        typer.echo("\n".join(lines[1:]))
+
+
+def print_json(result: Any) -> None:
+    text = to_json(result, inf_nan_mode="null").decode()
+    if not text.isascii():
+        text = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode() + b"\n")
+
+
+def emit(result: Any, as_json: bool, show: Callable[[Any], None]) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        show(result)
+
+
+@contextmanager
+def new_file(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
+    """The file appears only once it is whole, and never in place of a ledger."""
+    partial = path.with_name(f"{path.name}.partial") if path.is_file() or not path.exists() else path
+    try:
+        if path.is_file():
+            with path.open("rb") as existing:
+                if existing.read(15) == b"SQLite format 3":
+                    raise BadInput(f"{path} is a database, and writing there would destroy it. Choose another name.")
+        with partial.open(mode, **({} if "b" in mode else {"encoding": "utf-8", "newline": ""})) as file:  # type: ignore[call-overload]
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+    finally:
+        if partial != path and partial.is_file():
+            partial.unlink()
+
+
+def save_csv(path: Path, columns: Mapping[str, Iterable[Any]], as_json: bool) -> None:
+    from rating_ledger.adapters.files.columns import write_csv
+
+    if str(path) != "-":
+        with new_file(path) as file:
+            write_csv(file, columns)
+        say(f"Wrote {path}.", err=True)
+    elif as_json:
+        raise BadInput("--csv - and --json would both write to standard output. Give --csv a file.")
+    else:
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+        write_csv(sys.stdout, columns)
+        raise typer.Exit
+
+
+@contextmanager
+def working() -> Iterator[Work]:
+    """Progress bars on standard error, if a person is watching."""
+    if not sys.stderr.isatty():
+        yield Work(processes=True)
+        return
+    from rich import progress as rich
+    from rich.console import Console
+
+    text = rich.TextColumn("{task.description}", markup=False)
+    parts = text, rich.BarColumn(), rich.MofNCompleteColumn(), rich.TimeElapsedColumn()
+    with rich.Progress(*parts, console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+        stages: dict[str, TaskID] = {}
+
+        def report(stage: str, done: int, total: int | None) -> None:
+            if stage not in stages:
+                for task in stages.values():
+                    bars.update(task, visible=False)
+                stages[stage] = bars.add_task(safe(stage), total=total)
+            bars.update(stages[stage], completed=done)
+
+        yield Work(report, processes=True)

@@ -1,0 +1,224 @@
+"""import, import-ratings, record, tick and name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+from uuid import uuid4
+
+from typer import Argument, Option
+
+from rating_ledger.adapters.cli.boards import show_entries
+from rating_ledger.adapters.cli.options import (
+    DEFAULT_DB,
+    Actor,
+    Damage,
+    Dated,
+    Db,
+    DryRun,
+    Duration,
+    EndingOption,
+    Json,
+    Kit,
+    Meta,
+    Player,
+    Winner,
+    group,
+    opened,
+    pairs,
+    text,
+    time,
+)
+from rating_ledger.adapters.cli.output import count, emit, say, table, working
+from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
+from rating_ledger.adapters.ledger.core import now
+from rating_ledger.adapters.ledger.importing import ImportReport
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.domain.errors import BadInput, NotFound
+from rating_ledger.domain.events import MatchFinished, checked
+from rating_ledger.projections.receipts import Receipt, points, rank_name
+
+app = group()
+Files = Annotated[
+    list[str], Argument(metavar="FILE...", help='CSV, TSV, xlsx, JSON or JSON Lines; "-" is standard input.')
+]
+Map = Annotated[list[str] | None, text("Say which column holds a field.", "FIELD=COLUMN", "--map")]
+SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Import the good rows, and write the rest to a file.")]
+Rejects = Annotated[Path, text("Where --skip-invalid writes. Default: here.", "FOLDER")]
+Encoding = Annotated[str, text("The text's encoding. Default: UTF-8.", "NAME")]
+Sheet = Annotated[str | None, text("The sheet of a workbook.", "NAME")]
+
+
+@app.command("import", epilog="Example: rating-ledger import results.csv --map player_a=Host --map player_b=Guest")
+def import_files(
+    files: Files,
+    mapped: Map = None,
+    kit: Annotated[str | None, text("The kit of rows that name none.", "KIT", "--kit")] = None,
+    timezone: Annotated[str, text("The zone of times that name none. Default: UTC.", "ZONE")] = "UTC",
+    date_format: Annotated[str | None, text("day-first, month-first or a pattern like %d/%m/%Y.", "FORMAT")] = None,
+    source: Annotated[str | None, text("Mark rows without ids as other games than any before.", "NAME")] = None,
+    encoding: Encoding = "utf-8-sig",
+    sheet: Sheet = None,
+    skip_invalid: SkipInvalid = False,
+    rejects: Rejects = Path(),
+    dry_run: DryRun = False,
+    follow: Annotated[bool, Option("--follow", help="Commit JSON Lines from a pipe as they arrive.")] = False,
+    actor: Actor = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Import matches or events. Importing a file again adds only what is new."""
+    if follow:
+        if files != ["-"] or dry_run or mapped:
+            raise BadInput("--follow reads events as JSON Lines from standard input: `import - --follow`.")
+        from rating_ledger.adapters.cli.following import follow_standard_input
+
+        with opened(db, actor, create=True) as ledger:
+            return emit(follow_standard_input(ledger, kit), json, _show_report)
+    options = ReadOptions(pairs(mapped, "--map", "at=Date"), kit, timezone, date_format, source, encoding, sheet)
+    with _importing_into(db, actor, files, dry_run) as ledger, working() as work:
+        how: dict[str, Any] = {"skip_invalid": skip_invalid, "rejects": rejects, "dry_run": dry_run, "work": work}
+        report = ledger.import_files(*files, options=options, **how)
+    return emit(report, json, _show_report)
+
+
+@app.command(epilog="Example: rating-ledger import-ratings players.csv --at 2025-03-01 --games 50")
+def import_ratings(
+    files: Files,
+    at: Annotated[str, text("When the ratings held. The same time again is a duplicate.", "TIME")],
+    games: Annotated[int | None, Option(min=0, help="Lifetime games, where the file has no count.")] = None,
+    source_start: Annotated[float | None, text("Shift ratings from this starting value to ours.", "RATING")] = None,
+    skip_default: Annotated[float | None, text("Leave out ratings still at this value.", "RATING")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace ratings that matches here have earned.")] = False,
+    mapped: Map = None,
+    kit: Kit = None,
+    encoding: Encoding = "utf-8-sig",
+    sheet: Sheet = None,
+    skip_invalid: SkipInvalid = False,
+    rejects: Rejects = Path(),
+    dry_run: DryRun = False,
+    actor: Actor = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Import opening balances from another system's table of ratings."""
+    if not at[:4].isdecimal():
+        raise BadInput("--at: give a fixed time, such as 2025-03-01, so that a second run is a duplicate.")
+    options = ReadOptions(pairs(mapped, "--map", "rating=Elo"), kit, encoding=encoding, sheet=sheet)
+    ratings = RatingsOptions(games, source_start, skip_default, overwrite)
+    with _importing_into(db, actor, files, dry_run) as ledger, working() as work:
+        how: dict[str, Any] = {"skip_invalid": skip_invalid, "rejects": rejects, "dry_run": dry_run, "work": work}
+        report = ledger.import_ratings(*files, at=time(at) or at, how=ratings, options=options, **how)
+    emit(report, json, _show_report)
+
+
+@contextmanager
+def _importing_into(db: str, actor: str | None, files: list[str], dry_run: bool) -> Iterator[Ledger]:
+    """A dry run creates no ledger: where there is none, it tries the files on a throwaway one."""
+    for file in files:
+        if file != "-" and not Path(file).exists():
+            raise NotFound(f"There is no file {file}. Check the path.")
+    with TemporaryDirectory() as folder:
+        try:
+            ledger = opened(db, actor, create=not dry_run)
+        except NotFound:
+            ledger = opened(f"{folder}/trial.db", actor, create=True)
+        with ledger:
+            yield ledger
+
+
+def _show_report(report: ImportReport) -> None:
+    for reading in report.readings:
+        extras = [f"dates {reading.date_format}"] * bool(reading.date_format) + ["newest first"] * reading.newest_first
+        say(f"Read {reading.file} as {', '.join([reading.format, *extras])}.")
+        if reading.columns:
+            say("  " + ", ".join(f"{field} = {column}" for field, column in reading.columns.items()))
+    for problem in report.problems[:20]:
+        say(f"Skipped {problem}", err=True)
+    for reading in report.readings:
+        if reading.rejects_file:
+            say(f"Mend the skipped lines in {reading.rejects_file}, and import that.")
+    verb = "Would append" if report.dry_run else "Appended"
+    rest = f"{count(report.duplicates, 'duplicate')}, {report.skipped:,} skipped"
+    say(f"{verb} {count(report.appended, 'event')}; {rest}. The log is at position {report.position:,}.", bold=True)
+    if report.top_ten is not None:
+        say("The top ten would be:" if report.top_ten else "Nobody would have finished placement.")
+        show_entries(report.top_ten)
+
+
+@app.command(epilog="Example: rating-ledger record ada ben --winner ada --kit sword --id m-17")
+def record(
+    player_a: Annotated[str, Argument(help="One player's id.")],
+    player_b: Annotated[str, Argument(help="The other's.")],
+    winner: Winner = None,
+    ending: EndingOption = None,
+    kit: Kit = None,
+    match_id: Annotated[
+        str | None, text("With an id, recording it again is harmless.", "ID", "--id", "--match-id")
+    ] = None,
+    at: Dated = None,
+    duration: Duration = None,
+    damage_a: Damage = None,
+    damage_b: Damage = None,
+    meta: Meta = None,
+    actor: Actor = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Record one match, and show what it did."""
+    facts = {
+        "match_id": uuid4().hex[:16] if match_id is None else match_id,
+        "at": time(at) or now(),
+        "kit": kit,
+        "player_a": player_a,
+        "player_b": player_b,
+        "ending": ending,
+        "winner": winner,
+        "duration": duration,
+        "damage_a": damage_a,
+        "damage_b": damage_b,
+        "meta": pairs(meta, "--meta", "server=eu-1") or None,
+    }
+    match = checked(MatchFinished, {name: value for name, value in facts.items() if value is not None})
+    with opened(db, actor, create=True) as ledger:
+        if match_id and not at and (earlier := ledger.match_history(match_id)):
+            match = match.model_copy(update={"at": getattr(earlier[0].event, "at", None)})
+        emit(ledger.append(match), json, _show_receipt)
+
+
+def _show_receipt(receipt: Receipt) -> None:
+    what = f"Match {receipt.match_id}" if receipt.match_id else "The tick"
+    unrated = f" It is not rated: {receipt.unrated_because}." * bool(receipt.unrated_because)
+    say(f"{what} {'was already' if receipt.duplicate else 'is'} recorded, at position {receipt.position}.{unrated}")
+    rows = [
+        (
+            p.player,
+            *(points(p.before), points(p.after), points(p.change, "+")),
+            rank_name(p.tier, p.division),
+            p.placement,
+            p.ceiling_message or "Promoted!" * p.promoted + "Demoted." * p.demoted,
+        )
+        for p in receipt.players
+    ]
+    table(["Player", ">Before", ">After", ">Change", "Tier", "Placement", ""], rows)
+
+
+@app.command(epilog="Example: rating-ledger tick --at 2025-03-01")
+def tick(at: Dated = None, actor: Actor = None, db: Db = DEFAULT_DB, json: Json = False) -> None:
+    """Settle everyone's decay. Ticking often or seldom gives the same ratings."""
+    with opened(db, actor) as ledger:
+        emit(ledger.tick(time(at)), json, _show_receipt)
+
+
+@app.command(epilog='Example: rating-ledger name ada "Ada the Swift"')
+def name(
+    player: Player,
+    name: Annotated[str | None, Argument(help="The display name. Leave it out to remove one.")] = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Set a player's display name. Names are kept outside the log."""
+    with opened(db) as ledger:
+        ledger.set_names({player: name})
+    emit({"player": player, "name": name}, json, lambda _: say(f"{player} is shown as {name or player}."))

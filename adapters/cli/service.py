@@ -1,0 +1,83 @@
+"""serve, token and matchmake."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rating_ledger.adapters.cli.options import DEFAULT_DB, Db, Json, group, opened, text, time
+from rating_ledger.adapters.cli.output import emit, moment, say, table
+from rating_ledger.adapters.files.queue import read_queue
+from rating_ledger.adapters.ledger.pairing import Pairings
+from rating_ledger.adapters.ledger.tokens import Scope
+
+app, tokens = group(), group(help="Create, list and revoke the service's tokens.")
+app.add_typer(tokens, name="token")
+
+
+@app.command(epilog="Example: rating-ledger serve --db postgresql://ledger@localhost/ladder --port 8080")
+def serve(
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    ticks: Annotated[bool, Option(help="Append each day's DecayTick.")] = True,
+    db: Db = DEFAULT_DB,
+    json: Annotated[bool, Option("--json", hidden=True)] = False,
+) -> None:
+    """Serve the HTTP API and the web pages."""
+    from rating_ledger.adapters.http.server import serve
+
+    with opened(db, create=True) as ledger:
+        serve(ledger, host, port, ticks)
+
+
+@tokens.command(epilog="Example: rating-ledger token create --scope ingest --name eu-1")
+def create(
+    scope: Annotated[Scope, Option(help="read sees everything, ingest reports matches, admin does all.")],
+    name: Annotated[str | None, text("Recorded as the actor of its events.", "NAME", "--name")] = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Create a token. It is shown once, and only its hash is stored."""
+    with opened(db) as ledger:
+        name, secret = ledger.create_token(scope, name)
+    if not json:
+        say(f"The {scope} token {name} follows. It will not be shown again.", err=True)
+    emit({"token": secret, "name": name, "scope": scope}, json, lambda _: say(secret))
+
+
+@tokens.command("list")
+def list_tokens(db: Db = DEFAULT_DB, json: Json = False) -> None:
+    """List the tokens."""
+    with opened(db) as ledger:
+        found = ledger.tokens()
+    rows = [(token.name, token.scope, moment(token.created_at), moment(token.revoked_at)) for token in found]
+    emit(found, json, lambda _: table(["Name", "Scope", "Created", "Revoked"], rows) if rows else say("No tokens."))
+
+
+@tokens.command()
+def revoke(name: Annotated[str, Argument(help="The token's name.")], db: Db = DEFAULT_DB, json: Json = False) -> None:
+    """Revoke a token. Running servers refuse it from their next request."""
+    with opened(db) as ledger:
+        ledger.revoke_token(name)
+    emit({"revoked": name}, json, lambda _: say(f"Revoked {name}."))
+
+
+@app.command(epilog="Example: rating-ledger matchmake queue.json")
+def matchmake(
+    file: Annotated[str, Argument(help='The queue, as JSON or CSV: player, kit and since. "-" is standard input.')],
+    at: Annotated[str | None, text("Pair as of this time. Default: now.", "TIME")] = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Pair the players who wait. It records nothing."""
+    with opened(db) as ledger:
+        emit(ledger.matchmake(read_queue(file), at=time(at)), json, _show_pairings)
+
+
+def _show_pairings(result: Pairings) -> None:
+    rows = [(p.match_id, p.kit, p.player_a, p.player_b, moment(p.starts_at)) for p in result.pairings]
+    table(["Match", "Kit", "Player", "Opponent", "Starts"], rows)
+    table(["Still waiting", "Kit", ">Search range"], [(w.player, w.kit, w.search_range) for w in result.waiting])
+    if result.banned:
+        say(f"Banned, so not paired: {', '.join(result.banned)}")
+    if not (rows or result.waiting or result.banned):
+        say("Nobody is waiting.")

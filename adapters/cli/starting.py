@@ -1,0 +1,127 @@
+"""demo, init and calc."""
+
+from datetime import UTC, datetime
+from itertools import count as counting
+from pathlib import Path
+from random import Random
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rating_ledger.adapters.cli.boards import show_board
+from rating_ledger.adapters.cli.options import DEFAULT_DB, NEGATIVE_NUMBERS, Actor, Db, Json, group, reader, text
+from rating_ledger.adapters.cli.output import count, emit, print_json, say, working
+from rating_ledger.adapters.cli.rulings import show_changes
+from rating_ledger.domain.calculator import Result, calculate
+from rating_ledger.domain.errors import LedgerError
+
+app = group()
+_DEMO_ACTOR = "rating-ledger demo"
+_FIRST = "amber ash bold brisk coal dusk ember frost gale iron jade lunar moss neon onyx pale quick rust sly thorn"
+_SECOND = "adder badger crow drake eel fox gecko hawk ibis jackal kite lynx mole newt otter pike raven stoat toad wren"
+
+
+@app.command(epilog="Example: rating-ledger demo --matches 50000 --players 400 --seed 7")
+def demo(
+    matches: Annotated[int, Option(min=1, max=10_000_000, help="Matches to simulate.")] = 15_000,
+    players: Annotated[int, Option(min=2, max=1_000_000, help="Players to simulate.")] = 60,
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same ladder.")] = 1,
+    json: Json = False,
+) -> None:
+    """Simulate a ladder in a file of its own, void a cheater's win, and show who moved."""
+    from tempfile import TemporaryDirectory
+
+    from pydantic_core import to_json
+
+    from rating_ledger.adapters.ledger.ledger import Ledger
+    from rating_ledger.adapters.simulation import Ladder
+
+    handles = [f"{first}_{second}" for first in _FIRST.split() for second in _SECOND.split()]
+    Random(seed).shuffle(handles)
+    ids = [handles[n % len(handles)] + str(n // len(handles) or "") for n in range(players)]
+    today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    ladder = Ladder(
+        matches, ids, today, seed, ("sword", "axe", "bow"), 75, (28, 58), unevenness=0.7, reach=0.4, cheater=ids[0]
+    )
+    path = _demo_file()
+    with Ledger.open(path, actor=_DEMO_ACTOR) as ledger, TemporaryDirectory() as folder:
+        history = Path(folder) / "history.jsonl"
+        with working() as work, history.open("wb") as file:
+            file.writelines(to_json(event) + b"\n" for event in ladder.events())
+            file.flush()
+            ledger.import_files(history, work=work)
+        board = ledger.leaderboard(limit=10)
+        lines = (
+            [line for each in ledger.statements(ids[0]) for line in each.lines]
+            if ledger.find_players(ids[0]).keys() >= {ids[0]}
+            else []
+        )
+        wins = sorted((line for line in lines if line.kind == "match" and line.result == "win"), key=lambda w: w.at)
+        win = max(wins[-60:-15] or wins, key=lambda line: line.delta, default=None)
+        match_id = win.match_id if win and win.match_id else "m-1"
+        effect = ledger.void(match_id, reason="macro use")
+    if json:
+        return print_json({"db": path, "leaderboard": board, "voided": match_id, "changes": effect.changes})
+    say(f"Simulated {count(matches, 'match', 'matches')} between {players:,} players, in 3 kits over 75 days.")
+    say()
+    show_board(board)
+    say()
+    say(f"{ids[0]} has been cheating. Voiding {match_id} replays all that came after it:", bold=True)
+    show_changes(effect.changes, most=10)
+    say()
+    say("Try next:", bold=True)
+    for command in (
+        f"explain {match_id}",
+        f"ban {ids[0]} --void-since 30d --reason macros --dry-run",
+        "whatif --set k=32",
+    ):
+        say(f"  rating-ledger {command} --db {path}")
+    return say(f"  rating-ledger serve --db {path}")
+
+
+def _demo_file() -> Path:
+    """demo.db, unless that is anything but an earlier demo."""
+    for path in (Path(f"demo{f'-{n}' * (n > 1)}.db") for n in counting(1)):
+        try:
+            if path.exists():
+                with reader(str(path)) as old:
+                    if old.events(limit=1)[0].actor != _DEMO_ACTOR:
+                        continue
+        except LedgerError:
+            continue
+        break
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    return path
+
+
+@app.command(epilog="Example: rating-ledger init --rules classic --db league.db")
+def init(
+    rules: Annotated[str | None, text("tiered (the default), classic or a TOML file.", "RULES", "--rules")] = None,
+    actor: Actor = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Create a ledger. One that exists is left as it is."""
+    from rating_ledger.adapters.ledger.reading import LedgerReader
+
+    with LedgerReader.open(db, rules=rules, actor=actor) as ledger:
+        result = {"db": ledger.location, "position": ledger.position, "rules": ledger.rules()}
+    emit(result, json, lambda _: say(f"The ledger at {result['db']} is ready, at position {result['position']}."))
+
+
+@app.command(epilog="Example: rating-ledger calc 1500 1650 win", context_settings=NEGATIVE_NUMBERS)
+def calc(
+    rating: Annotated[float, Argument(help="The player's rating.")],
+    opponent: Annotated[float, Argument(help="The opponent's rating.")],
+    result: Annotated[Result, Argument(help="The player's result.")],
+    k: Annotated[float, Option("--k", help="The most that one match can move a rating.")] = 32,
+    db: Annotated[str, Option("--db", hidden=True)] = "",
+    json: Json = False,
+) -> None:
+    """Work out one plain Elo result. It needs no ledger."""
+    emit(
+        calculate(rating, opponent, result, k),
+        json,
+        lambda c: say(f"Expected score {c.expected:.4f}, change {c.change:+.1f}, new rating {c.rating:.1f}"),
+    )
