@@ -33,7 +33,7 @@ class Work:
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
-        with ProcessPoolExecutor(workers, get_context("spawn"), _start_worker) as pool:
+        with ProcessPoolExecutor(workers, get_context("spawn"), start_worker) as pool:
             running: deque[Any] = deque()
             for item in items:
                 running.append(pool.submit(function, item))
@@ -43,7 +43,8 @@ class Work:
                 yield running.popleft().result()
 
 
-def _start_worker() -> None:
+def start_worker() -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
     from multiprocessing import parent_process
 
     def leave_with_parent() -> None:

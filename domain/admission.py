@@ -117,7 +117,8 @@ def _same_or_conflict(event: Event, first: Recorded, name: str) -> int:
         return first.position
     sent, stored = vars(event), vars(first.event)
     fields = ["type"] if event.type != first.event.type else [f for f in sent if sent[f] != stored[f]]
-    details = ", ".join(f"{f} ({_shown(stored, f)} there, {_shown(sent, f)} here)" for f in fields)
+    # What is stored in meta is for moderators, and the sender may not be one.
+    details = ", ".join(f + f" ({_shown(stored, f)} there, {_shown(sent, f)} here)" * (f != "meta") for f in fields)
     remedy = "Give this event an id of its own."
     if isinstance(event, MatchFinished):
         remedy = "To change the stored match, use `correct`."

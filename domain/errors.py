@@ -1,6 +1,6 @@
 """Everything the ledger raises on purpose, and the wording of validation failures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -46,13 +46,19 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def describe(error: ValidationError, fields: Iterable[str] = ()) -> str:
     """One line for a pydantic failure: each field, and what is wrong with it."""
+    return describe_problems(error.errors(), fields)
+
+
+def describe_problems(found: Sequence[Any], fields: Iterable[str] = ()) -> str:
     problems = []
-    for problem in error.errors()[:8]:
+    for problem in found[:8]:
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "extra_forbidden":
             message = "unknown field." + (suggest(str(problem["loc"][-1]), fields) or " Remove it.")
         elif problem["type"] == "missing":
             message = "missing, and required"
+        elif problem["type"] == "string_pattern_mismatch":
+            message = "it cannot hold a NUL character"
         elif problem["type"] not in ("value_error", "json_invalid"):
             message = f"{message[0].lower()}{message[1:]}, not {quoted(problem['input'])}"
         where = ".".join(str(part)[:80] for part in problem["loc"])

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import isclose
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_serializer, model_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator, model_serializer, model_validator
 
 from rating_ledger.domain.errors import BadInput, describe, quoted, suggest
 from rating_ledger.domain.presets import PRESETS
@@ -26,8 +26,19 @@ class Tier(Frozen):
     start: Points = Field(alias="from")
 
 
+def _as_written(schema: dict[str, Any]) -> None:
+    """Describe the keys as they may be written, rather than as they are once resolved."""
+    keys = schema.get("properties", {})
+    for key in keys.keys() & {"k", *_NONE_AS_FALSE}:
+        keys[key] = {"anyOf": [keys[key], {"type": "number", "minimum": 0} if key == "k" else {"const": False}]}
+    schema.pop("required", None)
+    schema["properties"] = {"extends": {"enum": list(PRESETS)}, **keys}
+
+
 class RuleSet(Frozen):
     """A fully resolved rule set. Give `extends` and the keys that differ, or every key."""
+
+    model_config = ConfigDict(json_schema_extra=_as_written)
 
     start: Points = Field(description="Rating of a new standing.")
     floor: Points | None = Field(description="No rating falls below this. false: no floor.")

@@ -15,6 +15,7 @@ from rating_ledger.projections.receipts import ceiling_message, placement_progre
 from rating_ledger.projections.seats import Seat, Standing, tier_and_division
 
 OVERALL = ""  # No kit can have this name.
+EVERYONE = 2**31 - 1
 
 
 @dataclass(slots=True)
@@ -64,6 +65,11 @@ def board_ratings(placed: Mapping[str, float], rules: RuleSet) -> dict[str, floa
     return {**placed, OVERALL: composite(list(placed.values()), rules.composite_weights)}
 
 
+def _check_page(limit: int | None, offset: int) -> None:
+    if offset < 0 or (limit is not None and limit < 0):
+        raise BadInput("limit, offset: neither can be negative")
+
+
 class View(ABC):
     """All standings at one position of the log."""
 
@@ -75,7 +81,7 @@ class View(ABC):
     def kits(self) -> list[str]: ...
 
     @abstractmethod
-    def all_seats(self) -> Iterator[Seat]:
+    def all_seats(self, limit: int = EVERYONE, offset: int = 0) -> Iterator[Seat]:
         """Every begun seat, by kit and then by player."""
 
     @abstractmethod
@@ -102,15 +108,16 @@ class View(ABC):
                 return Standing.of(seat, player in self.bans)
         raise NotFound(f"{quoted(player)} has no rating in {quoted(kit)}.{suggest(kit, self.kits())}")
 
-    def standings(self) -> list[Standing]:
+    def standings(self, limit: int | None = None, offset: int = 0) -> list[Standing]:
         """Every standing, placed or not, banned or not."""
-        return [Standing.of(seat, seat.player in self.bans) for seat in self.all_seats()]
+        _check_page(limit, offset)
+        seats = self.all_seats(EVERYONE if limit is None else min(limit, EVERYONE), min(offset, EVERYONE))
+        return [Standing.of(seat, seat.player in self.bans) for seat in seats]
 
     def leaderboard(
         self, kit: str | None = None, *, limit: int | None = 25, offset: int = 0, around: str | None = None
     ) -> Leaderboard:
-        if offset < 0 or (limit is not None and limit < 0):
-            raise BadInput("limit, offset: neither can be negative")
+        _check_page(limit, offset)
         board = OVERALL if kit is None else kit
         total = self.total(board)
         if kit is not None and not (total and kit):
@@ -176,4 +183,5 @@ class View(ABC):
         standing = Standing.of(seat, seat.player in self.bans)
         fields = [getattr(standing, name) for name in Standing.__slots__]
         extras = rank, placement_progress(rules, seat.season_games), next_tier, to_go, progress, notice
-        return KitProfile(*[*fields, *extras])
+        fields += extras
+        return KitProfile(*fields)

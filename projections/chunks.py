@@ -120,7 +120,7 @@ class KitTape:
             self.roster.enrol(edits.players())
         added = tape_of(edits, self.roster.slots if edits.rows else {})
         if not chunks:
-            chunks, added = _cut(added, sizes) if added.size else [], EMPTY
+            return replace(self, chunks=_cut(edited(EMPTY, added, edits.ends), sizes) if added.size else [])
         borders = [chunk.first for chunk in chunks[1:]]
         ends = defaultdict(list)
         for end in edits.ends:

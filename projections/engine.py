@@ -50,6 +50,11 @@ def compiled() -> Engine:
     return CompiledEngine()
 
 
+def prefer_compiled() -> None:
+    """For a process that will live long enough to repay loading numba, whatever its jobs."""
+    engine_for(_ROWS_WORTH_COMPILING + 1)
+
+
 def engine_for(rows: int) -> Engine:
     """Compile once this process has been asked for enough work, in one job or several, to repay it."""
     global _rows_folded

@@ -56,6 +56,7 @@ class Explanation:
     match_id: str
     first: Account  # As it was first recorded.
     now: Account
+    voided: bool
     history: list[Recorded]  # The match itself, then every ruling on it.
 
     @property

@@ -36,6 +36,7 @@ class Line:
     position: int | None = None
     note: str = ""
     opponent: str | None = None
+    opponent_placed: bool | None = None  # Before the match.
     result: str | None = None
     corrected: bool = False
     match_id: str | None = None
@@ -148,7 +149,8 @@ def _row_lines(
         elif kind == match.ADJUSTMENT:
             line.kind, season_games = "adjustment", int(approach.season_games)
         else:
-            season_games = int(approach.season_games) + 1
+            season_games, other = int(approach.season_games) + 1, sides[origin][a == slot].approach
+            line.opponent_placed = is_placed(settings_of(rules), int(other.season_games))
             if stopped := approach.before + move.wanted - move.after:
                 line.note = f"{points(abs(stopped))} held by the {'ceiling' if stopped > 0 else 'floor'}"
             line.note = "title match" if move.summit == match.TITLE_WON else line.note

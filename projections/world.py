@@ -11,7 +11,7 @@ from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.scores import composite, score_of
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import is_placed
-from rating_ledger.projections.boards import OVERALL, View
+from rating_ledger.projections.boards import EVERYONE, OVERALL, View
 from rating_ledger.projections.chunks import KitTape, Roster
 from rating_ledger.projections.engine import Engine
 from rating_ledger.projections.replay import KitReplay, KitResult, Timeline
@@ -69,9 +69,11 @@ class World(View):
     def kits(self) -> list[str]:
         return list(self.states)
 
-    def all_seats(self) -> Iterator[Seat]:
+    def all_seats(self, limit: int = EVERYONE, offset: int = 0) -> Iterator[Seat]:
         for state in self.states.values():
             order = sorted(np.flatnonzero(state.begun).tolist(), key=state.roster.players.__getitem__)
+            order, offset = order[offset:][:limit], max(0, offset - len(order))
+            limit -= len(order)
             for start in range(0, len(order), 20_000):
                 yield from state.seats(np.array(order[start : start + 20_000]))
 

@@ -44,6 +44,7 @@ class SeasonTable:
     corrected: list[Entry]
     lines: list[SeasonLine]
     differences: list[SeasonLine]
+    total: int  # Of the corrected table, whatever the limit.
 
 
 class LedgerAudit(LedgerReader):
@@ -62,7 +63,7 @@ class LedgerAudit(LedgerReader):
             tapes = {tape.kit: tape for tape in self._tapes(snapshot, {first.facts.kit, match.facts.kit})}
             then = account_of(first, tapes[first.facts.kit], snapshot.calendar, first.origin)
             now = account_of(match, tapes[match.facts.kit], snapshot.calendar, position)
-            return Explanation(match_id, then, now, history)
+            return Explanation(match_id, then, now, bool(match.voids), history)
 
     def statement(
         self,
@@ -113,8 +114,8 @@ class LedgerAudit(LedgerReader):
                         statement.since = _since(snapshot, tape, statement, then, timeline.known_at)
             return [statement for statement in found if statement]
 
-    def season(self, season: str, kit: str | None = None, *, limit: int | None = None) -> SeasonTable:
-        """`limit` cuts both tables short; the differences are those of the players in either."""
+    def season(self, season: str, kit: str | None = None, *, limit: int | None = None, offset: int = 0) -> SeasonTable:
+        """`limit` and `offset` choose a page of both tables; the differences are those of the players in either."""
         with self._reading() as snapshot:
             ends = {name: moment for moment, name in snapshot.calendar.seasons.items()}
             if season not in ends:
@@ -129,10 +130,11 @@ class LedgerAudit(LedgerReader):
             ]
             boards = [named(snapshot.log.session, world.leaderboard(kit, limit=None)).entries for world in worlds]
         was, now = ({entry.player: entry for entry in board} for board in boards)
-        shown = {entry.player: entry.name for board in boards[::-1] for entry in board[:limit]}
+        awarded, corrected = (board[offset:][:limit] for board in boards)
+        shown = {entry.player: entry.name for entry in corrected + awarded}
         lines = [SeasonLine(p, name, *_place(was.get(p)), *_place(now.get(p))) for p, name in shown.items()]
         differences = [line for line in lines if (line.rank, line.rating) != (line.awarded_rank, line.awarded_rating)]
-        return SeasonTable(season, from_us(end[0]), kit, boards[0][:limit], boards[1][:limit], lines, differences)
+        return SeasonTable(season, from_us(end[0]), kit, awarded, corrected, lines, differences, len(now))
 
     def flags(
         self,

@@ -1,10 +1,11 @@
 """Opening a ledger, and the transactions that every use case runs in."""
 
 import getpass
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from os import PathLike
 from typing import Self
 
@@ -127,6 +128,10 @@ class LedgerCore:
             log = Log(session)
             self._rebuild(log, work)
         return log.head.position
+
+    def opener(self) -> Callable[[], Self]:
+        """A function that opens this ledger again. It can be pickled, for another process."""
+        return partial(type(self).open, self._database.target, create=False, actor=self.actor, sizes=self._sizes)
 
     def close(self) -> None:
         self._database.close()

@@ -73,11 +73,17 @@ class LedgerReader(LedgerCore):
             return named(snapshot.log.session, board)
 
     def standings(
-        self, *, at: When | None = None, known_at: KnownAt | None = None, rules: RulesSource | None = None
+        self,
+        *,
+        at: When | None = None,
+        known_at: KnownAt | None = None,
+        rules: RulesSource | None = None,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> list[Standing]:
-        """Every standing, placed or not, banned or not."""
+        """Every standing, placed or not, banned or not, by kit and player."""
         with self._reading() as snapshot:
-            return self._view(snapshot, at, known_at, rules).standings()
+            return self._view(snapshot, at, known_at, rules).standings(limit, offset)
 
     def standing(self, player: str, kit: str = "default") -> Standing:
         with self._reading() as snapshot:

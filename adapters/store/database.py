@@ -31,6 +31,7 @@ class Database:
         self.path = Path(url.database or "") if url.drivername == "sqlite" else None
         # The query is left out because it can hold a password too.
         self.name = fspath(target) if self.path else url.set(drivername="postgresql", query={}).render_as_string()
+        self.target = str(self.path or target)  # For a worker process to open. It may hold a password.
         self._lock_timeout = lock_timeout
         self._writer = Lock()
         self._engine = self._connect(url)

@@ -11,14 +11,14 @@ from rating_ledger.adapters.store.sql import Among, Session, given
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.scores import score_of
 from rating_ledger.domain.values import DAY_US
-from rating_ledger.projections.boards import View, board_ratings
+from rating_ledger.projections.boards import EVERYONE, View, board_ratings
 from rating_ledger.projections.seats import Seat
 
 _s, _b, _n = seats.c, boards.c, board_counts.c
 _PLAYERS_AT_ONCE = 20_000
 _OF_PLAYERS = select(seats).where(Among(_s.player, "players"))
 _IN_KIT = _OF_PLAYERS.where(_s.kit == given("kit"))
-_ALL = select(seats).where(_s.begun == 1).order_by(_s.kit, _s.player)
+_ALL = select(seats).where(_s.begun == 1).order_by(_s.kit, _s.player).limit(given("limit")).offset(given("offset"))
 _IDLE = select(seats).where(_s.begun == 1, _s.last_played_us <= given("us"), _s.rating > given("rating"))
 _RIVAL = (
     select(seats)
@@ -57,8 +57,8 @@ class Tables(View):
     def kits(self) -> list[str]:
         return [kit for (kit,) in self._session.rows(_KITS)]
 
-    def all_seats(self) -> Iterator[Seat]:
-        return map(Seat._make, self._session.rows(_ALL))
+    def all_seats(self, limit: int = EVERYONE, offset: int = 0) -> Iterator[Seat]:
+        return map(Seat._make, self._session.rows(_ALL, limit=limit, offset=offset))
 
     def seats_of(self, *players: str) -> list[Seat]:
         return sorted(map(Seat._make, self._session.rows(_OF_PLAYERS, players=list(players))))

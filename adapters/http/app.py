@@ -1,0 +1,103 @@
+"""The ASGI application: routes, pages, error handling, and the daily tick."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from rating_ledger.adapters import web
+from rating_ledger.adapters.http import ingestion, reads, rulings
+from rating_ledger.adapters.http.answers import PROBLEMS, problem_of
+from rating_ledger.adapters.http.committer import Committer
+from rating_ledger.adapters.http.gate import Gate
+from rating_ledger.adapters.http.replays import Lane
+from rating_ledger.adapters.http.service import Service, TheService
+from rating_ledger.adapters.http.telemetry import Metrics, log
+from rating_ledger.adapters.ledger.core import now
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.web import desk, pages
+from rating_ledger.adapters.web.rendering import error_page
+from rating_ledger.domain.errors import LedgerError, StoreError
+
+_TICK_CHECK_SECONDS = 30
+_MACHINE_PATHS = ("/v1", "/healthz", "/metrics", "/openapi.json")
+
+
+def create_app(ledger: Ledger, *, ticks: bool = True, replay_processes: bool = False) -> FastAPI:
+    metrics = Metrics()
+    lanes = Lane(ledger, replay_processes), Lane(ledger, replay_processes)
+    service = Service(ledger, metrics, Committer(ledger, metrics), *lanes)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        ticking = asyncio.create_task(_tick_daily(ledger)) if ticks else None
+        service.visitors.warm_up()
+        yield
+        if ticking:
+            ticking.cancel()
+        await service.committer.finish()
+        for lane in lanes:
+            lane.close()
+
+    # The interactive documentation is off because it loads scripts from another host.
+    app = FastAPI(
+        title="rating-ledger", version=version("rating-ledger"), lifespan=lifespan, docs_url=None, redoc_url=None
+    )
+    app.state.service = service
+    for router in (ingestion.router, reads.router, rulings.router):
+        app.include_router(router, responses=PROBLEMS)
+    app.get("/healthz", responses={503: PROBLEMS[503]})(health)
+    app.get("/metrics", response_class=Response)(prometheus_metrics)
+    for router in (pages.router, desk.router):
+        app.include_router(router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(web.__file__).with_name("static")))
+    for kind in (LedgerError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, on_error)
+    app.add_middleware(Gate, metrics=metrics, shortcut=ingestion.post_event, on_error=on_error)
+    return app
+
+
+def health(service: TheService) -> dict[str, Any]:
+    """Answers 200 while the database can be reached."""
+    return {"status": "ok", "position": service.ledger.position}
+
+
+def prometheus_metrics(service: TheService) -> Response:
+    try:
+        service.metrics.position.set(service.ledger.position)
+    except StoreError as error:
+        log.error(str(error))
+    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+async def on_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, StoreError):
+        log.error(str(error))
+    problem = problem_of(error)
+    response = problem.response(getattr(error, "headers", None))
+    return (
+        response if request.scope["path"].startswith(_MACHINE_PATHS) else error_page(request, problem, response.headers)
+    )
+
+
+async def _tick_daily(ledger: Ledger) -> None:
+    """Every server ticks for the same midnight, so all but the first are duplicates."""
+    ticked = None
+    while True:
+        midnight = now().replace(hour=0, minute=0, second=0, microsecond=0)
+        if midnight != ticked:
+            try:
+                await run_in_threadpool(ledger.tick, midnight, actor="daily tick")
+                ticked = midnight
+            except LedgerError as error:
+                log.error("The daily tick failed, and will be tried again: %s", error)
+        await asyncio.sleep(_TICK_CHECK_SECONDS)

@@ -1,0 +1,72 @@
+"""What every request passes through: the body limit, metrics and the request log."""
+
+from collections.abc import Awaitable, Callable
+from http import HTTPMethod
+from time import perf_counter
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from rating_ledger.adapters.http.limits import MAX_BODY_BYTES
+from rating_ledger.adapters.http.telemetry import Metrics, log
+from rating_ledger.domain.errors import LedgerError
+
+_HOT_PATH = "/v1/events"
+
+
+class Gate:
+    """`shortcut` is the route for POST /v1/events. Calling it from here skips routing, which costs more than rating."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        metrics: Metrics,
+        shortcut: Callable[[Request], Awaitable[Response]],
+        on_error: Callable[[Request, Exception], Awaitable[Response]],
+    ) -> None:
+        self._app, self._metrics, self._shortcut, self._on_error = app, metrics, shortcut, on_error
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started, status, received = perf_counter(), 500, 0
+        is_hot = scope["path"] == _HOT_PATH and scope["method"] == "POST"
+
+        async def limited() -> Message:
+            nonlocal received
+            message = await receive()
+            _check_size(received := received + len(message.get("body", b"")))
+            return message
+
+        async def noted(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        request = Request(scope, limited)
+        try:
+            _check_size(int(request.headers.get("content-length", 0)))
+            await (await self._shortcut(request) if is_hot else self._app)(scope, limited, noted)
+        except (HTTPException, LedgerError) as error:
+            await (await self._on_error(request, error))(scope, limited, noted)
+        except ClientDisconnect:
+            status = 499
+        finally:
+            route = _HOT_PATH if is_hot else getattr(scope.get("route"), "path", "other")
+            method, seconds = (
+                scope["method"] if scope["method"] in HTTPMethod.__members__ else "other",
+                perf_counter() - started,
+            )
+            self._metrics.requests.labels(method, route, status).observe(seconds)
+            # Accepted events are logged by the commit, many to a line.
+            if status >= 400 or not is_hot:
+                fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
+                log.info("request", extra={"fields": fields})
+        return None
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise HTTPException(413, f"A request's body is at most {MAX_BODY_BYTES:,} bytes.")

@@ -1,0 +1,148 @@
+"""Events in, and the feed out."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from time import monotonic
+from typing import Annotated, Any, get_args
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import create_model
+from pydantic_core import from_json
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from rating_ledger.adapters.http.answers import Problem, answer, problem_of
+from rating_ledger.adapters.http.limits import MAX_BATCH, MAX_EVENT_BYTES, MAX_PAGE, MAX_WAIT_SECONDS
+from rating_ledger.adapters.http.service import Reader, Service, TheService, allowed
+from rating_ledger.adapters.ledger.tokens import Token, hash_of
+from rating_ledger.domain.errors import BadInput, NotFound
+from rating_ledger.domain.events import EVENT_TYPES, Event, MatchFinished, parse_event, parse_event_json
+from rating_ledger.domain.values import LAST_POSITION
+from rating_ledger.projections.receipts import Receipt
+
+router = APIRouter(prefix="/v1", tags=["events"])
+_POLL_SECONDS = 0.2  # Other processes' commits give no signal.
+_EVENT = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in EVENT_TYPES]}
+
+
+@dataclass(frozen=True)
+class BatchAnswer:
+    """`status` is what the event would have got by itself."""
+
+    status: int
+    receipt: Receipt | None = None
+    problem: Problem | None = None
+
+
+FeedEvent: Any = None
+for _model in get_args(Event):
+    _added: dict[str, Any] = {"position": int, "recorded_at": datetime, "actor": str}
+    _recorded = create_model(f"Recorded{_model.__name__}", __base__=_model, **_added)
+    FeedEvent = _recorded if FeedEvent is None else FeedEvent | _recorded
+
+
+@dataclass(frozen=True)
+class Feed:
+    """`next` is the `after` of the following request."""
+
+    events: list[FeedEvent]
+    next: int
+
+
+def _documented(schema: dict[str, Any]) -> dict[str, Any]:
+    """These routes read their own bodies, to answer for each event and to be quick."""
+    body = {"required": True, "content": {"application/json": {"schema": schema}}}
+    return {"requestBody": body, "security": [{"HTTPBearer": []}]}
+
+
+@router.post(
+    "/events",
+    status_code=201,
+    response_model=Receipt,
+    responses={200: {"model": Receipt, "description": "A duplicate: it was already stored."}},
+    openapi_extra=_documented(_EVENT),
+)
+async def post_event(request: Request) -> Response:
+    """Append one event. A success means that it is durable and rated, and sending it again is harmless."""
+    service: Service = request.app.state.service
+    token_hash, token = await _sender(service, request)
+    if len(body := await request.body()) > MAX_EVENT_BYTES:
+        raise HTTPException(413, f"An event is at most {MAX_EVENT_BYTES:,} bytes.")
+    (outcome,) = await service.committer.submit([_permitted(parse_event_json(body), token)], token_hash)
+    result = _answer_for(outcome)
+    return result.problem.response() if result.problem else answer(result.receipt, result.status)
+
+
+@router.post(
+    "/events/batch",
+    response_model=list[BatchAnswer],
+    openapi_extra=_documented({"type": "array", "items": _EVENT, "maxItems": MAX_BATCH}),
+)
+async def post_batch(request: Request, service: TheService) -> Response:
+    """Append a list of events, and answer for each in order. A bad one does not hold up the rest."""
+    token_hash, token = await _sender(service, request)
+    try:
+        items = from_json(await request.body())
+    except ValueError as error:
+        raise BadInput(f"not valid JSON: {error}") from None
+    if not isinstance(items, list):
+        raise BadInput("A batch is a JSON list of events.")
+    if len(items) > MAX_BATCH:
+        raise HTTPException(413, f"A batch is at most {MAX_BATCH:,} events. Split it.")
+    events, refused = [], dict[int, Exception]()
+    for index, item in enumerate(items):
+        try:
+            events.append(_permitted(parse_event(item), token))
+        except (BadInput, HTTPException) as error:
+            refused[index] = error
+    outcomes = iter(await service.committer.submit(events, token_hash))
+    return answer([_answer_for(refused.get(index) or next(outcomes)) for index in range(len(items))])
+
+
+@router.get("/events", response_model=Feed)
+async def feed(
+    service: TheService,
+    _: Reader,
+    after: Annotated[int, Query(ge=0, le=LAST_POSITION)] = 0,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = MAX_PAGE,
+    wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for an event.")] = 0,
+) -> Response:
+    """The events that follow a position, with no gaps."""
+    deadline = monotonic() + wait
+    while not (records := await run_in_threadpool(service.ledger.events, after, limit)):
+        if service.is_closing or (left := deadline - monotonic()) <= 0:
+            break
+        await service.committer.next_commit(min(left, _POLL_SECONDS))
+    events = [
+        {
+            "position": r.position,
+            "recorded_at": r.recorded_at,
+            "actor": r.actor,
+            **r.event.model_dump(exclude_none=True),
+        }
+        for r in records
+    ]
+    return answer(Feed(events, records[-1].position if records else after))
+
+
+async def _sender(service: Service, request: Request) -> tuple[str, Token]:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    token_hash = hash_of(secret.strip()) if scheme.lower() == "bearer" else ""
+    token = service.committer.tokens.get(token_hash)
+    if token_hash and (token is None or token.scope == "read"):
+        token = (await run_in_threadpool(service.ledger.live_tokens)).get(token_hash)
+    return token_hash, allowed(token, "ingest")
+
+
+def _permitted(event: Event, token: Token) -> Event:
+    if type(event) is not MatchFinished:
+        allowed(token, "admin")
+    return event
+
+
+def _answer_for(outcome: Receipt | Exception) -> BatchAnswer:
+    if isinstance(outcome, Receipt):
+        return BatchAnswer(200 if outcome.duplicate else 201, outcome)
+    # A void of an unknown match is a bad event, not a missing route.
+    problem = problem_of(BadInput(str(outcome)) if isinstance(outcome, NotFound) else outcome)
+    return BatchAnswer(problem.status, problem=problem)

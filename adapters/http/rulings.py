@@ -1,0 +1,152 @@
+"""Routes for corrections, bans, season ends, rule changes and display names."""
+
+from typing import Any, ClassVar
+
+from fastapi import APIRouter, Response
+from pydantic import Field, JsonValue
+from starlette.concurrency import run_in_threadpool
+
+from rating_ledger.adapters.http.answers import answer
+from rating_ledger.adapters.http.limits import MAX_BATCH
+from rating_ledger.adapters.http.service import Admin, Ingester, Service, TheService
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.ledger.rulings import Effect
+from rating_ledger.adapters.ledger.tokens import Token
+from rating_ledger.domain.events import DEFAULT_KIT
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.values import Frozen, Id, Points, Position, Reason, Time
+
+router = APIRouter(prefix="/v1", tags=["rulings"])
+
+
+class Ruling(Frozen):
+    """A request's fields are the arguments of the `Ledger` method that it names."""
+
+    method: ClassVar[str]
+    dry_run: bool = Field(False, description="Work out the effect, and write nothing.")
+    previewed_at: Position | None = Field(None, description="Refuse with 409 if that dry run no longer holds.")
+
+    def on(self, ledger: Ledger, actor: str) -> Effect:
+        arguments = dict(self)
+        effect: Effect = getattr(ledger, self.method)(*arguments.pop("match_ids", ()), **arguments, actor=actor)
+        return effect
+
+
+class Void(Ruling):
+    """Leave out the matches named, or all that meet every filter."""
+
+    method = "void"
+    reason: Reason
+    match_ids: list[Id] = Field(default_factory=list)
+    player: Id | None = None
+    kit: Id | None = None
+    since: Time | None = None
+    until: Time | None = None
+    meta: dict[Id, Id | int | float | bool] | None = None
+
+
+class Reinstate(Ruling):
+    """Count voided matches again."""
+
+    method = "reinstate"
+    reason: Reason
+    match_ids: list[Id] = Field(min_length=1)
+
+
+class Correct(Ruling):
+    """Replace some of a match's facts."""
+
+    method = "correct"
+    reason: Reason
+    match_id: Id
+    facts: dict[Id, JsonValue]
+
+
+class Adjust(Ruling):
+    """Add points to a rating by hand."""
+
+    method = "adjust"
+    reason: Reason
+    adjustment_id: Id
+    player: Id
+    delta: Points
+    kit: Id = DEFAULT_KIT
+    at: Time | None = None
+
+
+class Retract(Ruling):
+    """Leave out a mistaken season end, import or adjustment."""
+
+    method = "retract"
+    reason: Reason
+    position: Position
+
+
+class Ban(Ruling):
+    """Hide a player, and perhaps void their wins."""
+
+    method = "ban"
+    reason: Reason
+    player: Id
+    void_since: Time | None = None
+    all_matches: bool = False
+
+
+class Unban(Ruling):
+    """Show a player again, and perhaps undo the ban's voids."""
+
+    method = "unban"
+    reason: Reason
+    player: Id
+    reinstate: bool = False
+
+
+class EndSeason(Ruling):
+    """End a season. One that has ended stays as it is."""
+
+    method = "end_season"
+    season: Id
+    at: Time | None = None
+
+
+class ApplyRules(Ruling):
+    """Change the rules from a time on, or for all history."""
+
+    method = "apply_rules"
+    rules: RuleSet
+    at: Time | None = None
+    retroactive: bool = False
+    reason: Reason | None = None
+
+
+def _preview(ledger: Ledger, ruling: Ruling, actor: str) -> Effect:
+    return ruling.on(ledger, actor)
+
+
+async def rule(service: Service, token: Token, ruling: Ruling) -> Effect:
+    if ruling.dry_run:
+        return await service.staff.run(_preview, ruling, token.name)
+    return await run_in_threadpool(ruling.on, service.ledger, token.name)
+
+
+def _add_route(path: str, model: Any) -> None:
+    async def route(service: TheService, token: Admin, ruling: model) -> Response:
+        return answer(await rule(service, token, ruling))
+
+    router.post(path, response_model=Effect, name=model.method, description=model.__doc__)(route)
+
+
+for _model in (Void, Reinstate, Correct, Adjust, Retract, Ban, Unban):
+    _add_route(f"/{_model.method}", _model)
+_add_route("/seasons", EndSeason)
+_add_route("/rules", ApplyRules)
+
+
+class Names(Frozen):
+    names: dict[Id, Id | None] = Field(max_length=MAX_BATCH, description="By player id. null removes a name.")
+
+
+@router.put("/names", status_code=204)
+def set_names(service: TheService, _: Ingester, request: Names) -> None:
+    """Set display names. They are kept outside the log."""
+    service.ledger.set_names(request.names)

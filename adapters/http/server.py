@@ -1,0 +1,54 @@
+"""Running the application on uvicorn."""
+
+import gc
+import logging
+import signal
+import socket
+from types import FrameType
+
+import uvicorn
+
+from rating_ledger.adapters.http.app import create_app
+from rating_ledger.adapters.http.telemetry import JsonLines, log
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.domain.errors import BadInput
+
+_SHUTDOWN_SECONDS = 90  # Longer than a commit may wait for the lock.
+
+
+def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
+    """Until SIGTERM or Ctrl-C; then it stops listening, and answers every request that it has accepted."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address[:2], family=family, backlog=2048)
+    except (OSError, UnicodeError) as error:
+        raise BadInput(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from None
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonLines())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    log.setLevel(logging.INFO)
+    app = create_app(ledger, ticks=ticks, replay_processes=True)
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            app.state.service.is_closing = True  # Long polls return at once.
+            super().handle_exit(sig, frame)
+
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    server = Server(config)
+    # uvicorn raises the signal again once it has stopped, and a clean stop should exit with 0.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    log.info("listening", extra={"fields": {"url": url, "ledger": ledger.location}})
+    gc.freeze()
+    gc.set_threshold(50_000)
+    server.run([listener])
+    log.info("stopped")

@@ -1,0 +1,66 @@
+"""What routes and pages share: the ledger, the workers, and who is asking."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Security
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.exceptions import HTTPException
+
+from rating_ledger.adapters.http.committer import Committer
+from rating_ledger.adapters.http.replays import Lane
+from rating_ledger.adapters.http.telemetry import Metrics
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.ledger.tokens import Scope, Token, hash_of
+
+
+@dataclass
+class Service:
+    ledger: Ledger
+    metrics: Metrics
+    committer: Committer
+    # Two lanes, so that visitors cannot keep a moderator waiting.
+    visitors: Lane
+    staff: Lane
+    is_closing: bool = False
+
+    def lane(self, token: Token | None) -> Lane:
+        return self.staff if token else self.visitors
+
+
+async def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+TheService = Annotated[Service, Depends(service_of)]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Security(HTTPBearer(auto_error=False))]
+
+
+def allowed(token: Token | None, scope: Scope) -> Token:
+    if token is None:
+        raise HTTPException(401, "This needs a valid token. Send Authorization: Bearer TOKEN.")
+    if token.scope not in (scope, "admin"):
+        raise HTTPException(403, f"This needs the {scope} scope, and the token has {token.scope}.")
+    return token
+
+
+def _needs(scope: Scope) -> Any:
+    def check(service: TheService, bearer: _Bearer) -> Token:
+        return allowed(service.ledger.live_tokens().get(hash_of(bearer.credentials)) if bearer else None, scope)
+
+    return Depends(check)
+
+
+def _viewer(service: TheService, bearer: _Bearer) -> Token | None:
+    if bearer is None:
+        return None
+    token = service.ledger.live_tokens().get(hash_of(bearer.credentials))
+    return None if token and token.scope == "ingest" else allowed(token, "read")
+
+
+Reader = Annotated[Token, _needs("read")]
+Ingester = Annotated[Token, _needs("ingest")]
+Admin = Annotated[Token, _needs("admin")]
+Viewer = Annotated[Token | None, Depends(_viewer)]
+"""On an open route: the token, if there is one that may see what the public may not."""

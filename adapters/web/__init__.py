@@ -1,0 +1,1 @@
+"""The web pages: the ladder for players, the dispute desk for moderators."""

@@ -1,0 +1,125 @@
+"""The dispute desk: signing in, finding things, and previewing a ruling before it is committed."""
+
+from hmac import compare_digest
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from rating_ledger.adapters.http.rulings import Ban, Correct, Reinstate, Ruling, Unban, Void, rule
+from rating_ledger.adapters.http.service import TheService, allowed
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.ledger.tokens import hash_of
+from rating_ledger.adapters.web.pages import PAGE_SIZE
+from rating_ledger.adapters.web.rendering import COOKIE, SignedIn, form_key, link, page
+from rating_ledger.domain.errors import BadInput, StalePreview
+from rating_ledger.domain.events import checked
+from rating_ledger.domain.values import LAST_POSITION
+
+router = APIRouter()
+_SESSION_SECONDS = 12 * 3600
+_MOST_FLAGS = 200
+
+
+async def _own_form(request: Request) -> dict[str, str]:
+    """A posted form, unless another site sent it."""
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    is_foreign = site != "same-origin" if site else origin and urlsplit(origin).netloc != request.headers.get("host")
+    async with request.form(max_files=0) as posted:
+        form = {name: value for name, value in posted.items() if isinstance(value, str)}
+    has_key = compare_digest(form.pop("key", "").encode(), form_key(request).encode())
+    if is_foreign or not (has_key or request.scope["path"] == "/sign-in"):
+        raise HTTPException(403, "That form did not come from this site. Reload the page and try again.")
+    return form
+
+
+Form = Annotated[dict[str, str], Depends(_own_form)]
+
+
+@router.get("/sign-in")
+async def sign_in_page(request: Request) -> Response:
+    return page(request, "sign_in.html")
+
+
+@router.post("/sign-in")
+def sign_in(request: Request, service: TheService, form: Form) -> Response:
+    secret = form.get("token", "").strip()
+    token = service.ledger.live_tokens().get(hash_of(secret))
+    if token is None or token.scope == "ingest":
+        return page(request, "sign_in.html", 401, refused=True)
+    response, is_https = RedirectResponse("/desk", 303), request.url.scheme == "https"
+    # Lax, so that a link in a ticket opens signed in. It still keeps the cookie off other sites' posts.
+    response.set_cookie(COOKIE, secret, _SESSION_SECONDS, secure=is_https, httponly=True, samesite="lax")
+    return response
+
+
+@router.post("/sign-out")
+async def sign_out(_: Form) -> Response:
+    response = RedirectResponse("/", 303)
+    response.delete_cookie(COOKIE)
+    return response
+
+
+@router.get("/desk")
+async def desk(request: Request, service: TheService, token: SignedIn, q: str = "") -> Response:
+    allowed(token, "read")
+    q = q.strip()
+    found = await service.staff.run(Ledger.find_players, q) if q else {}
+    is_match = bool(q and await run_in_threadpool(service.ledger.match_history, q))
+    if is_match and q not in found:
+        return RedirectResponse(link("/match", id=q), 303)
+    return page(request, "desk.html", q=q, found=found, is_match=is_match)
+
+
+@router.get("/desk/flags")
+async def flags(request: Request, service: TheService, token: SignedIn) -> Response:
+    allowed(token, "read")
+    return page(request, "flags.html", flags=await service.staff.run(Ledger.flags, limit=_MOST_FLAGS))
+
+
+@router.get("/desk/log")
+def log(
+    request: Request, service: TheService, token: SignedIn, until: Annotated[int, Query(ge=1)] = LAST_POSITION
+) -> Response:
+    allowed(token, "read")
+    head = service.ledger.position
+    until = min(until, head)
+    records = service.ledger.events(max(0, until - PAGE_SIZE), min(until, PAGE_SIZE))
+    return page(request, "log.html", records=records[::-1], until=until, head=head, size=PAGE_SIZE)
+
+
+@router.post("/desk/ruling")
+async def ruling(request: Request, service: TheService, token: SignedIn, form: Form) -> Response:
+    """Without `previewed_at` this previews. With it, it commits, or previews afresh if that no longer holds."""
+    admin, previewed_at, stale = allowed(token, "admin"), form.pop("previewed_at", ""), None
+    if previewed_at.isdecimal():
+        try:
+            effect = await rule(service, admin, _ruling(form, previewed_at=int(previewed_at[:12])))
+            return page(request, "ruling.html", effect=effect, form=form)
+        except StalePreview as error:
+            stale = str(error).removesuffix(" Preview again.")
+    effect = await rule(service, admin, _ruling(form, dry_run=True))
+    return page(request, "ruling.html", 409 if stale else 200, effect=effect, form=form, stale=stale)
+
+
+def _ruling(form: dict[str, str], **how: Any) -> Ruling:
+    action, subject = form.get("action"), form.get("id")
+    how["reason"] = form.get("reason", "").strip()
+    if action in ("void", "reinstate"):
+        return checked(Void if action == "void" else Reinstate, how | {"match_ids": [subject]})
+    if action == "unban":
+        return checked(Unban, how | {"player": subject, "reinstate": "reinstate" in form})
+    if action == "ban":
+        since = f"{form['void_since']}T00:00:00Z" if form.get("void_since") else None
+        return checked(Ban, how | {"player": subject, "void_since": since, "all_matches": "all_matches" in form})
+    if action != "correct":
+        raise BadInput("That is not a ruling.")
+    facts: dict[str, Any] = {name: form[name] for name in ("winner", "ending", "kit") if form.get(name)}
+    try:
+        facts |= {name: float(form[name]) for name in ("duration", "damage_a", "damage_b") if form.get(name)}
+    except ValueError:
+        raise BadInput("Duration and damage are numbers.") from None
+    return checked(Correct, how | {"match_id": subject, "facts": facts})

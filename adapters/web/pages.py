@@ -1,0 +1,109 @@
+"""The pages that are open to all. Someone signed in sees more on the same pages."""
+
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BeforeValidator
+from starlette.concurrency import run_in_threadpool
+
+from rating_ledger.adapters.http.reads import now_or_replayed
+from rating_ledger.adapters.http.service import TheService
+from rating_ledger.adapters.ledger.core import now
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.web.chart import chart_of
+from rating_ledger.adapters.web.rendering import SignedIn, page
+from rating_ledger.domain.calculator import Result, calculate
+from rating_ledger.domain.errors import NotFound
+from rating_ledger.projections.public import public_explanation, public_lines, public_profile
+
+router = APIRouter()
+PAGE_SIZE = 50
+_RECENT = 25
+Day = Annotated[date | None, BeforeValidator(lambda text: text or None)]
+
+
+@router.get("/")
+async def board(
+    request: Request,
+    service: TheService,
+    token: SignedIn,
+    kit: str = "",
+    season: str = "",
+    at: Day = None,
+    q: str = "",
+    number: Annotated[int, Query(alias="page", ge=1, le=10**7)] = 1,
+) -> Response:
+    if q.strip():
+        found = await service.lane(token).run(Ledger.find_players, q.strip())
+        return page(request, "search.html", q=q, found=found)
+    ledger, span = service.ledger, dict[str, Any](limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
+    if season and not at:
+        table = await service.lane(token).run(Ledger.season, season, kit or None, **span)
+        entries, total = table.corrected, table.total
+    else:
+        moment = min(datetime.combine(at, time.max, UTC), now()) if at else None
+        shown = await now_or_replayed(service, token, Ledger.leaderboard, kit or None, at=moment, **span)
+        entries, total = shown.entries, shown.total
+    kits, seasons, rules = await run_in_threadpool(lambda: (ledger.kits(), ledger.seasons(), ledger.rules()))
+    view: dict[str, Any] = {
+        "kit": kit,
+        "season": "" if at else season,
+        "at": at,
+        "number": number,
+        "pages": -(-total // PAGE_SIZE),
+    }
+    return page(request, "board.html", entries=entries, total=total, kits=kits, seasons=seasons, rules=rules, **view)
+
+
+def _player_page(ledger: Ledger, player: str, kit: str, since: date | None, is_staff: bool) -> dict[str, Any]:
+    profile, rules = ledger.player(player), ledger.rules()
+    shown_first = max(profile.kits, key=lambda each: (each.placed, each.games), default=None)
+    kit = kit or (shown_first.kit if shown_first else "")
+    then = datetime.combine(since, time.min, UTC) if since and is_staff else None
+    statements = ledger.statements(player, kit=kit, since=then) if kit and (is_staff or not profile.banned) else []
+    lines: list[Any] = statements[0].lines if statements else []
+    lines = lines if is_staff else public_lines(lines)
+    recent = [line for line in lines if is_staff or line.opponent][-_RECENT:][::-1]
+    return {
+        "profile": profile if is_staff else public_profile(profile),
+        "rules": rules,
+        "kit": kit,
+        "chart": chart_of(lines, rules),
+        "recent": recent,
+        "names": ledger.names({line.opponent for line in recent if line.opponent}),
+        "change": (statements[0].since, statements[0].rating) if statements and then else None,
+    }
+
+
+@router.get("/player")
+async def player(
+    request: Request, service: TheService, token: SignedIn, id: str, kit: str = "", since: Day = None
+) -> Response:
+    try:
+        values = await service.lane(token).run(_player_page, id, kit, since, token is not None)
+    except NotFound as error:
+        found = await service.lane(token).run(Ledger.find_players, id[:4])
+        return page(request, "search.html", 404, q=id, found=found, missing=str(error))
+    return page(request, "player.html", since=since, **values)
+
+
+@router.get("/match")
+async def match(request: Request, service: TheService, token: SignedIn, id: str) -> Response:
+    explanation = await service.lane(token).run(Ledger.explain, id)
+    names = await run_in_threadpool(service.ledger.names, explanation.players)
+    shown = explanation if token else public_explanation(explanation)
+    return page(request, "match.html", match=shown, has_changed=explanation.has_changed, names=names)
+
+
+@router.get("/rules")
+def rules(request: Request, service: TheService, _: SignedIn) -> Response:
+    return page(request, "rules.html", rules=service.ledger.rules())
+
+
+@router.get("/calculator")
+async def calculator(
+    request: Request, _: SignedIn, rating: float = 1500, opponent: float = 1650, result: Result = "win", k: float = 32
+) -> Response:
+    given: dict[str, Any] = {"rating": rating, "opponent": opponent, "result": result, "k": k}
+    return page(request, "calculator.html", answer=calculate(**given), **given)

@@ -1,0 +1,4 @@
+from rating_ledger.adapters.cli.main import main
+
+if __name__ == "__main__":
+    main()
