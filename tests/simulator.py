@@ -1,0 +1,264 @@
+"""Drives real ledgers through random histories and injected faults, and holds them to the naive model.
+
+python -m tests.simulator --histories 10000       a soak
+python -m tests.simulator --first 4711 --histories 1 --postgres       one seed again
+"""
+
+import argparse
+import json
+import os
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from functools import partial
+from itertools import count
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from pytest import approx
+
+from rating_ledger import BadInput, Ledger, Rules, StoreError, parse_event
+from rating_ledger.adapters.store.sql import Session
+from rating_ledger.projections import engine
+from rating_ledger.projections.sizes import Sizes
+from tests.histories import START, History, random_rules
+from tests.model import Model, kind, verdict
+from tests.postgres import fresh_schema, running_postgres
+from tests.support import assert_agrees, board_of, using_engine
+
+
+@contextmanager
+def failing_at(number):
+    """Fail the `number`th statement. A COMMIT counts twice: it fails first before, then after it is done."""
+    real, calls, fired = Session.send, count(1), []
+
+    def send(session, sql, parameters=None):
+        def maybe_fail(stage):
+            if sql != "ROLLBACK" and next(calls) == number:
+                fired.append(stage)
+                raise session.connection.dialect.loaded_dbapi.OperationalError("injected fault")
+
+        maybe_fail("before")
+        rows = real(session, sql, parameters)
+        if sql == "COMMIT":
+            maybe_fail("after")
+        return rows
+
+    with patch.object(Session, "send", send):
+        yield fired
+
+
+class Simulation:
+    def __init__(self, seed, target, folder):
+        self.random = random = Random(seed)
+        self.target, self.folder, self.history = target, Path(folder), History(random)
+        self.sizes = Sizes(
+            *(random.choice(each) for each in ([1, 2, 5], [1, 2, 4], [1, 2, 5], [2, 50], [1, 3], [2, 9]))
+        )
+        self.log = [{"type": "RulesChanged", "rules": random_rules(random), "retroactive": True}]
+        self.handles = [Ledger.open(target, rules=Rules.parse(self.log[0]["rules"]), sizes=self.sizes), self.open()]
+
+    def open(self):
+        return Ledger.open(self.target, sizes=self.sizes)
+
+    @property
+    def ledger(self):
+        return self.random.choice(self.handles)
+
+    def run(self, steps):
+        actions = {self.append: 14, self.append_each: 3, self.import_file: 2, self.void: 2, self.reopen: 1}
+        actions |= {self.rebuild: 0.3, self.append_through_faults: 0.7, self.import_through_a_fault: 0.7}
+        try:
+            for _ in range(steps):
+                with using_engine(engine.compiled() if self.random.random() < 0.3 else engine.UNCOMPILED):
+                    self.random.choices(list(actions), list(actions.values()))[0]()
+                    self.check()
+            assert (report := self.ledger.verify()).ok, report.problem
+        finally:
+            for handle in self.handles:
+                handle.close()
+
+    def plan(self, size):
+        """Some events, what should become of each, and the log after them."""
+        log, events, verdicts = list(self.log), [], []
+        for _ in range(size):
+            events.append(self.history.next(log))
+            verdicts.append(verdict(log, events[-1]))
+            log += events[-1:] * (verdicts[-1] == "new")
+        return events, verdicts, log
+
+    def append(self):
+        events, verdicts, log = self.plan(self.random.choice([1, 1, 1, 3]))
+        try:
+            receipts = self.ledger.append_many(map(parse_event, events))
+        except BadInput:
+            assert "refused" in verdicts
+        else:
+            self.acknowledge(events, verdicts, log, receipts)
+
+    def append_each(self):
+        events, verdicts, log = self.plan(self.random.randint(2, 8))
+        self.acknowledge(events, verdicts, log, self.ledger.append_each((parse_event(e), "server") for e in events))
+
+    def acknowledge(self, events, verdicts, log, answers):
+        said = ["refused" if isinstance(a, BadInput) else "duplicate" if a.duplicate else "new" for a in answers]
+        assert said == verdicts, events
+        self.log, results = log, Model(log).results
+        for event, outcome, receipt in zip(events, verdicts, answers, strict=True):
+            if kind(event) == "MatchFinished" and outcome != "refused":
+                assert log[receipt.position - 1] == event
+                assert receipt.rated == (event["match_id"] in results)
+                if outcome == "new" or receipt.players:
+                    assert_result(receipt.players, results.get(event["match_id"], {}))
+
+    def append_through_faults(self):
+        events, verdicts, log = self.plan(1)
+        for number in count(1):
+            with failing_at(number) as fired:
+                try:
+                    answers = self.ledger.append_each([(parse_event(events[0]), "server")])
+                except StoreError:
+                    assert fired
+            if not fired:
+                return self.acknowledge(events, verdicts, log, answers)
+            # Only a commit that went through may leave a trace, and then a retry must find it.
+            assert self.ledger.position == len(log if fired == ["after"] else self.log)
+            if fired == ["after"] and verdicts == ["new"]:
+                verdicts, self.log = ["duplicate"], log
+        raise AssertionError
+
+    def file_of_new_events(self):
+        log, lines = list(self.log), []
+        for _ in range(self.random.randint(2, 12)):
+            event = self.history.next(log)
+            if kind(event).endswith(("Voided", "Reinstated", "Corrected", "anned", "Changed")):
+                event = event | {"event_id": f"line-{self.history.name('')}"}
+            if verdict(log, event) == "new":
+                log.append(event)
+                lines.append(json.dumps(event) + "\n")
+        (path := self.folder / "events.jsonl").write_text("".join(lines))
+        return path, log
+
+    def import_file(self):
+        path, log = self.file_of_new_events()
+        preview = self.ledger.import_files(path, dry_run=True)
+        assert board_of(preview.top_ten) == Model(log).board()[:10]
+        assert self.ledger.import_files(path).appended == preview.appended == len(log) - len(self.log)
+        assert self.ledger.import_files(path).appended == 0
+        self.log = log
+
+    def import_through_a_fault(self):
+        path, log = self.file_of_new_events()
+        with failing_at(self.random.randint(1, 120)) as fired:
+            try:
+                self.ledger.import_files(path)
+            except StoreError:
+                assert fired
+        self.log = log[: self.ledger.position]
+        self.check()
+        self.ledger.import_files(path)
+        self.log = log
+
+    def void(self):
+        before = Model(self.log)
+        if candidates := sorted(before.matches.keys() - before.voided):
+            chosen = self.random.sample(candidates, min(len(candidates), self.random.randint(1, 3)))
+            preview = self.ledger.void(*chosen, reason="ruling", dry_run=True)
+            assert self.ledger.void(*chosen, reason="ruling", previewed_at=preview.position).changes == preview.changes
+            self.log += [{"type": "MatchVoided", "match_id": name, "reason": "ruling"} for name in chosen]
+            old, new = ({k: s["rating"] for k, s in m.standings().items()} for m in (before, Model(self.log)))
+            listed = {(change.player, change.kit): (change.before, change.after) for change in preview.changes}
+            for key in old.keys() | new.keys() | listed.keys():
+                assert listed.get(key, (old.get(key), old.get(key))) == approx((old.get(key), new.get(key)), abs=1e-6)
+
+    def reopen(self):
+        self.handles.pop(0).close()
+        self.handles.append(self.open())
+
+    def rebuild(self):
+        with failing_at(self.random.randint(1, 80)) as fired:
+            try:
+                self.ledger.rebuild()
+            except StoreError:
+                assert fired
+
+    def check(self):
+        model, random = Model(self.log), self.random
+        stored = self.ledger.events(limit=10_000)
+        assert [(r.position, r.event) for r in stored] == list(enumerate(map(parse_event, self.log), 1))
+        assert_agrees(self.ledger, model, random.choice(self.history.kits))
+        random.choice([self.check_clocks, self.check_statement, self.check_explanation, self.check_season])(model)
+
+    def clocks(self):
+        random, span = self.random, (self.history.now - START) // timedelta(hours=1)
+        at = random.choice([None, START + timedelta(hours=random.randint(0, span + 400))])
+        return {"at": at, "known_at": random.choice([len(self.log), random.randint(1, len(self.log))])}
+
+    def check_clocks(self, _):
+        clocks, rules = self.clocks(), self.random.choice([None, random_rules(self.random)])
+        world = self.ledger.replay(rules and Rules.parse(rules), **clocks)
+        assert_agrees(world, Model(self.log[: clocks["known_at"]], clocks["at"], rules))
+
+    def check_statement(self, _):
+        clocks = self.clocks()
+        standings = Model(self.log[: clocks["known_at"]], clocks["at"]).standings()
+        if standings:
+            player, kit = key = self.random.choice(sorted(standings))
+            then = self.random.randint(1, clocks["known_at"])
+            statement = self.ledger.statement(player, kit, since=then, **clocks)
+            rating = statement.start
+            for line in statement.lines:
+                assert line.rating == approx(rating := rating + line.delta, abs=1e-6)
+            assert statement.rating == approx(rating) == approx(standings[key]["rating"], abs=1e-6)
+            if shown := Model(self.log[:then]).standings().get(key):
+                assert statement.since.shown_then == approx(shown["rating"], abs=1e-6)
+
+    def check_explanation(self, model):
+        if model.matches:
+            match_id = self.random.choice(sorted(model.matches))
+            explanation, first = self.ledger.explain(match_id), Model(self.log[: model.matches[match_id][0]])
+            assert_result(explanation.now.players, model.results.get(match_id, {}))
+            assert_result(explanation.first.players, first.results.get(match_id, {}))
+
+    def check_season(self, model):
+        assert [season.season for season in self.ledger.seasons()] == list(model.seasons)
+        for season in self.ledger.seasons()[-1:]:
+            table = self.ledger.season(season.season)
+            assert board_of(table.corrected) == model.seasons[season.season]
+            assert board_of(table.awarded) == Model(self.log[: season.position]).seasons[season.season]
+
+
+def assert_result(players, expected):
+    assert {p.player: approx((p.before, p.after), abs=1e-6) for p in players} == expected
+
+
+def simulate(seed, steps, postgres=None):
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        target = stack.enter_context(fresh_schema(postgres)) if postgres else f"{folder}/ledger.db"
+        try:
+            Simulation(seed, target, folder).run(steps)
+        except Exception as error:
+            error.add_note(f"Replay it: python -m tests.simulator --first {seed} --histories 1 --steps {steps}")
+            raise
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for name, default in (("first", 0), ("histories", 1000), ("steps", 30), ("processes", os.cpu_count())):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--postgres", action="store_true")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        url = stack.enter_context(running_postgres()).url if options.postgres else None
+        pool = stack.enter_context(ProcessPoolExecutor(options.processes))
+        stack.callback(pool.shutdown, cancel_futures=True)
+        seeds = range(options.first, options.first + options.histories)
+        for done, _ in enumerate(pool.map(partial(simulate, steps=options.steps, postgres=url), seeds), 1):
+            if done % 500 == 0 or done == len(seeds):
+                print(f"{done} histories agree with the model", flush=True)
+
+
+if __name__ == "__main__":
+    main()
