@@ -145,3 +145,9 @@ class KitTape:
         rest = [Chunk.of(tape.take(slice(start)))] if start else []
         pages = [tape.take(slice(i, i + sizes.page_rows)) for i in range(start, tape.size, sizes.page_rows)]
         return self.chunks[:-1] + rest, pages
+
+
+def in_memory(tape: KitTape) -> tuple[KitTape, Tape]:
+    """The tape as one chunk that needs no database, and that chunk's rows."""
+    rows = Tape.joined([chunk.read() for chunk in tape.chunks])
+    return replace(tape, chunks=[Chunk.of(rows)]), rows

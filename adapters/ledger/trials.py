@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import product
 from math import inf, prod
@@ -18,12 +18,12 @@ from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import Recorded, RulesChanged
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import DAWN_US, from_us
-from rating_ledger.projections.chunks import Chunk, KitTape
+from rating_ledger.projections.chunks import KitTape, in_memory
 from rating_ledger.projections.comparison import WhatIf, compare
 from rating_ledger.projections.engine import Engine, engine_for
 from rating_ledger.projections.quality import Quality, Sample, calibration_of, quality_of
 from rating_ledger.projections.replay import Timeline
-from rating_ledger.projections.tape import Column, Tape
+from rating_ledger.projections.tape import Column
 from rating_ledger.projections.world import KitState, World, replay_kit
 
 MAX_CANDIDATES = 16
@@ -91,7 +91,7 @@ class LedgerTrials(LedgerReader):
             timelines = [self._timeline(snapshot, None, None, rules) for rules in (None, *sources)]
 
             def run(engine: Engine, stored: KitTape) -> list[tuple[KitState, Column, Column]]:
-                tape, rows = _in_memory(stored)
+                tape, rows = in_memory(stored)
                 runs = [_forecast(engine, tape, timeline) for timeline in timelines]
                 sample = Sample.of(np.logical_and.reduce([~np.isnan(run[1]) for run in runs]), rows.kind)
                 return [(state, sample.sums(forecasts), sample.bins(forecasts)) for state, forecasts in runs]
@@ -119,7 +119,7 @@ class LedgerTrials(LedgerReader):
             start = Rules.load(snapshot.calendar.rules if base is None else base)
             points = [{}, *(dict(zip(grid, values, strict=True)) for values in product(*grid.values()))]
             timelines = [self._timeline(snapshot, None, None, start.changed(**p) if p else None) for p in points]
-            kits = [_in_memory(tape) for tape in self._tapes(snapshot)]
+            kits = [in_memory(tape) for tape in self._tapes(snapshot)]
         engine = engine_for(len(timelines) * sum(tape.size for tape, _ in kits))
         # Only the shortest rated duration decides which matches count, so two replays find those common to all.
         strictest = max(timelines[1:], key=lambda timeline: timeline.rules.min_duration)
@@ -152,11 +152,6 @@ def _named(index: int, candidate: RulesSource | tuple[str, RulesSource]) -> tupl
     if isinstance(candidate, tuple):
         return candidate
     return f"candidate {index}" if isinstance(candidate, RuleSet) else os.fspath(candidate), candidate
-
-
-def _in_memory(tape: KitTape) -> tuple[KitTape, Tape]:
-    rows = Tape.joined([chunk.read() for chunk in tape.chunks])
-    return replace(tape, chunks=[Chunk.of(rows)]), rows
 
 
 def _forecast(engine: Engine, tape: KitTape, timeline: Timeline) -> tuple[KitState, Column]:

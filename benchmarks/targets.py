@@ -1,0 +1,183 @@
+"""The speed targets, each beside its peer, from one run.
+
+python -m benchmarks.targets [1 2 3 4 5 6 7 audit growth]
+"""
+
+import subprocess
+import sys
+from datetime import timedelta
+from functools import cache
+from itertools import count
+from pathlib import Path
+from random import Random
+
+import evalica
+import numpy as np
+
+from benchmarks.histories import END, FOLDER, SIZES, as_lists, fresh, jsonl, table
+from benchmarks.timing import post_matches, run, seconds, seconds_and_peak, serving
+from rating_ledger import Ledger, MatchFinished, Rules
+from rating_ledger.adapters.store.projector import world_of
+from rating_ledger.projections.chunks import in_memory
+from tests.postgres import binaries, fresh_schema, running_postgres
+
+NEW_RULES = Rules.preset("tiered").changed(k=28, decay_per_day=3)
+PLAYER = "player000007"
+
+
+def report(what, ours, peer, goal, unit="s"):
+    """`goal` is how many times as fast as the peer ours should be."""
+    verdict = "met" if peer / ours >= goal else "MISSED"
+    print(f"{what:<52}{ours:>10.4g} {unit}  peer {peer:>8.4g} {unit}  {peer / ours:>6.2f}x  goal {goal:g}x  {verdict}", flush=True)
+
+
+def limit(what, value, most, unit=""):
+    print(f"{what:<52}{value:>10.4g} {unit:<28} at most {most:g}  {'met' if value <= most else 'MISSED'}", flush=True)
+
+
+@cache
+def imported(size):
+    """The ledger, and the time and memory that importing it took."""
+    history, path = jsonl(size), fresh(size)
+    return path, *seconds_and_peak("import", history, "--db", path)
+
+
+@cache
+def rebuilt(size):
+    return seconds_and_peak("rebuild", "--db", imported(size)[0])
+
+
+@cache
+def evalica_run(size):
+    xs, ys, winners = as_lists(size)
+    return seconds(lambda: evalica.elo(xs, ys, winners, initial=1500, k=32), runs=3)
+
+
+def peer(job, *arguments, python=sys.executable):
+    script = Path(__file__).with_name("peers.py")
+    return float(subprocess.check_output([python, script, job, *map(str, arguments)]))
+
+
+@cache
+def peer_saved():
+    path = fresh("peer")
+    return path, peer("save", path, jsonl("M"))
+
+
+def replay(sizes="ML"):
+    def from_the_file(path):
+        with Ledger.open(path) as ledger:
+            ledger.replay(NEW_RULES).standing(PLAYER, "sword")
+
+    for size in sizes:
+        ours = seconds(lambda: from_the_file(imported(size)[0]), runs=9 if size == "M" else 5)  # noqa: B023
+        report(f"1  replay of {size}, opening the file each time", ours, evalica_run(size), 10)
+
+
+def fold():
+    xs, ys, winners = as_lists("M")
+    xs, ys, index = evalica.indexing(xs, ys)
+    arrays = {"xs": np.array(xs, np.uintp), "ys": np.array(ys, np.uintp), "winners": np.array(winners, np.uint8)}
+    numbers = {"initial": 1500.0, "base": 10.0, "scale": 400.0, "k": 32.0, "win_weight": 1.0, "tie_weight": 0.5}
+    weights = np.ones(len(xs))
+    theirs = seconds(lambda: evalica._brzo.elo(**arrays, weights=weights, total=len(index), **numbers), runs=9)
+    with Ledger.open(imported("M")[0]) as ledger, ledger._reading() as snapshot:
+        tapes = [in_memory(tape)[0] for tape in ledger._tapes(snapshot)]
+        timeline = ledger._timeline(snapshot, None, None, "classic")
+    report("2  classic fold of M, on ready arrays", seconds(lambda: world_of(tapes, timeline), runs=9), theirs, 2)
+
+
+def importing():
+    report("3  import of M, whole process", imported("M")[1], peer_saved()[1], 3)
+    history = table("M")
+    as_csv, _ = seconds_and_peak("import", history, "--db", fresh("scratch"))
+    report("   import of M as CSV, against JSON Lines", as_csv, imported("M")[1], 0.8)
+
+
+def rebuilding():
+    report("4  rebuild of M, whole process", rebuilt("M")[0], peer("read", peer_saved()[0]), 2)
+
+
+def voiding():
+    with Ledger.open(fresh("scratch", imported("M")[0])) as ledger:
+        oldest = (f"m-{n}" for n in count(1))
+        ours = seconds(lambda: ledger.void(next(oldest), reason="benchmark"))
+    report("5  void of the oldest matches in M, committed", ours, evalica_run("M"), 2)
+
+
+def posting():
+    def against(name, ours, theirs):
+        with Ledger.open(ours) as ledger:
+            token = ledger.create_token("ingest")[1]
+        with serving(ours) as port:
+            post_matches(port, token, 2000)
+            rate, p50, p99 = post_matches(port, token, 30_000)
+        each = peer("save-each", theirs, jsonl("S"), python=FOLDER.parent / "peer/bin/python") / 5000
+        report(f"6  POST /v1/events on {name}, a match", 1e3 / rate, 1e3 * each, 2, "ms")
+        print(f"   {rate:,.0f} a second; p50 {p50 * 1e3:.1f} ms, p99 {p99 * 1e3:.1f} ms")
+
+    against("SQLite", fresh("scratch"), f"sqlite:///{fresh('peer-each')}")
+    if binaries():
+        with running_postgres() as server, fresh_schema(server.url) as url:
+            against("PostgreSQL", url, server.url.replace("postgresql", "postgresql+psycopg", 1))
+
+
+def starting():
+    ours = seconds(lambda: run("leaderboard", "--db", imported("L")[0]), runs=9)
+    theirs = seconds(lambda: run("-c", "import sqlalchemy, pydantic", program=sys.executable), runs=9)
+    report("7  leaderboard on L, whole process", ours, theirs, 0.5)
+
+
+def audit():
+    grid = {"k": [12, 16, 20, 24, 28, 32, 36, 40], "decay_per_day": [0, 1, 2, 3]}
+    with Ledger.open(imported("M")[0]) as ledger:
+        for what, call, goal in (
+            ("explain of the newest match", lambda: ledger.explain("m-1000000"), 2),
+            ("statement, every kit", lambda: ledger.statements(PLAYER), 1),
+            ("preview of the oldest void", lambda: ledger.void("m-1", reason="benchmark", dry_run=True), 1),
+            ("what-if with its comparison", lambda: ledger.whatif(NEW_RULES), 2),
+            ("sweep of 32 candidates", lambda: ledger.sweep(grid), 0.5),
+        ):
+            report(f"   {what}, on M", seconds(call), evalica_run("M"), goal)
+
+
+def small_jobs(size):
+    matches, players = SIZES[size]
+    random, clock = Random(0), count(1)
+
+    def append(seconds_late):
+        n, (a, b) = next(clock), (f"player{n:06}" for n in random.sample(range(players), 2))
+        at = END + timedelta(seconds=n - seconds_late)
+        ledger.append(MatchFinished(match_id=f"new-{n}", at=at, kit="sword", player_a=a, player_b=b, winner=a))
+
+    with Ledger.open(fresh("scratch", imported(size)[0])) as ledger:
+        board = ledger.leaderboard("sword")
+        last = ledger.leaderboard("sword", offset=board.total - 1).entries[0].player
+        return {
+            "append, on time": seconds(lambda: append(0), runs=300),
+            "append, seconds late": seconds(lambda: (append(0), append(10)), runs=300) - seconds(lambda: append(0), runs=300),
+            "leaderboard page": seconds(lambda: ledger.leaderboard("sword", offset=board.total // 2), runs=100),
+            "explain, recent match": seconds(lambda: ledger.explain(f"m-{matches}")),
+            "explain, mid-year match": seconds(lambda: ledger.explain(f"m-{matches // 2}")),
+            "rank": seconds(lambda: ledger.player(last), runs=100),
+        }
+
+
+def growth():
+    medium, large = small_jobs("M"), small_jobs("L")
+    for job in list(medium)[:-1]:
+        limit(f"M to L: {job}", large[job] / medium[job], 2, f"x ({medium[job] * 1e3:.2f} to {large[job] * 1e3:.2f} ms)")
+    limit("L: a player's ranks, in appends", large["rank"] / large["append, on time"], 5)
+    for job, figures in (("import", lambda size: imported(size)[1:]), ("rebuild", rebuilt)):
+        (small, _), (big, peak) = figures("M"), figures("L")
+        limit(f"M to L: {job}", big / small, 15, f"x ({small:.1f} to {big:.1f} s)")
+        limit(f"L: memory of {job}, with its workers", peak, 1.5, "GiB")
+    limit("L: file size", imported("L")[0].stat().st_size / SIZES["L"][0], 450, "bytes a match")
+
+
+PARTS = {"1": replay, "2": fold, "3": importing, "4": rebuilding, "5": voiding, "6": posting, "7": starting}
+PARTS |= {"audit": audit, "growth": growth, "1M": lambda: replay("M")}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or list(PARTS)[:-1]:
+        PARTS[part]()

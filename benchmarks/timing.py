@@ -1,0 +1,100 @@
+"""Timing calls and whole processes, and loading a server."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from random import Random
+from statistics import median
+from tempfile import TemporaryFile
+from uuid import uuid4
+
+import uvloop
+
+COMMAND = str(Path(sys.executable).with_name("rating-ledger"))
+
+
+def seconds(call, runs=5, warm=True):
+    """The median of some runs, after one that is not counted."""
+    times = []
+    for _ in range(runs + warm):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return median(times[warm:])
+
+
+def run(*arguments, program=COMMAND):
+    subprocess.run([program, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def seconds_and_peak(*arguments):
+    """One run of the command, and the most memory that it and its workers held together, in GiB."""
+    started, peak = time.perf_counter(), 0
+    process = subprocess.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    done = threading.Event()
+
+    def watch():
+        nonlocal peak
+        while not done.wait(0.1):
+            with suppress(OSError):
+                children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+                pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in [process.pid, *children])
+                peak = max(peak, pages * os.sysconf("SC_PAGESIZE"))
+
+    threading.Thread(target=watch).start()
+    status = process.wait()
+    done.set()
+    assert status == 0, arguments
+    return time.perf_counter() - started, peak / 2**30
+
+
+@contextmanager
+def serving(target):
+    """The port of a server on this machine."""
+    with TemporaryFile() as log:
+        server = subprocess.Popen([COMMAND, "serve", "--db", str(target), "--port", "0", "--no-ticks"], stderr=log)
+        try:
+            while b"\n" not in (first := os.pread(log.fileno(), 1000, 0)):
+                assert server.poll() is None
+                time.sleep(0.1)
+            time.sleep(3)  # Its replay worker is still loading.
+            yield int(json.loads(first.split(b"\n")[0])["url"].rsplit(":", 1)[1])
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def post_matches(port, token, count, players=50_000, clients=32):
+    """Matches a second, and the median and 99th percentile of latency, with one match to a request."""
+    random, prefix, waits = Random(0), uuid4().hex[:6], []
+    head = f"POST /v1/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nContent-Length: "
+    pending = [
+        f'"match_id":"{prefix}-{n}","kit":"{random.choice(["sword", "axe", "bow", "crystal"])}","duration":61.5,'
+        f'"player_a":"player{a:06}","player_b":"player{b:06}","winner":"player{a:06}"}}'
+        for n, (a, b) in enumerate(random.sample(range(players), 2) for _ in range(count))
+    ][::-1]
+
+    async def client():
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        while pending:
+            body, sent = f'{{"at":"{datetime.now(UTC).isoformat()}",{pending.pop()}', time.perf_counter()
+            writer.write(f"{head}{len(body)}\r\n\r\n{body}".encode())
+            headers = await reader.readuntil(b"\r\n\r\n")
+            answer = await reader.readexactly(int(headers.split(b"content-length: ")[1].split(b"\r")[0]))
+            assert headers.startswith(b"HTTP/1.1 201") and b'"rated":true' in answer, answer
+            waits.append(time.perf_counter() - sent)
+        writer.close()
+
+    async def everyone():
+        await asyncio.wait_for(asyncio.gather(*(client() for _ in range(clients))), 300)
+
+    elapsed = seconds(lambda: uvloop.run(everyone()), runs=1, warm=False)
+    waits.sort()
+    return count / elapsed, waits[len(waits) // 2], waits[len(waits) * 99 // 100]
