@@ -74,7 +74,9 @@ def as_lists(name):
         if "type" not in event:
             xs.append(event["player_a"])
             ys.append(event["player_b"])
-            winners.append({event["player_a"]: Winner.X, event["player_b"]: Winner.Y}.get(event.get("winner"), Winner.Draw))
+            winners.append(
+                {event["player_a"]: Winner.X, event["player_b"]: Winner.Y}.get(event.get("winner"), Winner.Draw)
+            )
     return xs, ys, winners
 
 

@@ -9,27 +9,30 @@ import time
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
+from uuid import NAMESPACE_URL, uuid5
 
 from eventsourcing.application import Application
-from eventsourcing.domain import Aggregate, event
+from eventsourcing.domain import DomainEvent
 
 
-class Match(Aggregate):
-    @event("Finished")
-    def __init__(self, facts):
-        self.facts = facts
+class Reported(DomainEvent):
+    facts: dict
 
 
-def save(app, history):
+def reported(line):
+    """One stream to a match, so that the recorder refuses a duplicate as the ledger does."""
+    return Reported(originator_id=uuid5(NAMESPACE_URL, line), originator_version=1, facts=json.loads(line))
+
+
+def save(app, history, at_a_time=1000, most=None):
     with Path(history).open() as file:
-        while lines := list(islice(file, 1000)):
-            app.save(*(Match(json.loads(line)) for line in lines))
+        rest = islice(file, most)
+        while lines := list(islice(rest, at_a_time)):
+            app.events.put(list(map(reported, lines)))
 
 
 def save_each(app, history):
-    with Path(history).open() as file:
-        for line in islice(file, 5000):
-            app.save(Match(json.loads(line)))
+    save(app, history, at_a_time=1, most=5000)
 
 
 def read(app):

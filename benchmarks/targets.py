@@ -28,7 +28,10 @@ PLAYER = "player000007"
 def report(what, ours, peer, goal, unit="s"):
     """`goal` is how many times as fast as the peer ours should be."""
     verdict = "met" if peer / ours >= goal else "MISSED"
-    print(f"{what:<52}{ours:>10.4g} {unit}  peer {peer:>8.4g} {unit}  {peer / ours:>6.2f}x  goal {goal:g}x  {verdict}", flush=True)
+    print(
+        f"{what:<52}{ours:>10.4g} {unit}  peer {peer:>8.4g} {unit}  {peer / ours:>6.2f}x  goal {goal:g}x  {verdict}",
+        flush=True,
+    )
 
 
 def limit(what, value, most, unit=""):
@@ -155,7 +158,8 @@ def small_jobs(size):
         last = ledger.leaderboard("sword", offset=board.total - 1).entries[0].player
         return {
             "append, on time": seconds(lambda: append(0), runs=300),
-            "append, seconds late": seconds(lambda: (append(0), append(10)), runs=300) - seconds(lambda: append(0), runs=300),
+            "append, seconds late": seconds(lambda: (append(0), append(10)), runs=300)
+            - seconds(lambda: append(0), runs=300),
             "leaderboard page": seconds(lambda: ledger.leaderboard("sword", offset=board.total // 2), runs=100),
             "explain, recent match": seconds(lambda: ledger.explain(f"m-{matches}")),
             "explain, mid-year match": seconds(lambda: ledger.explain(f"m-{matches // 2}")),
@@ -166,7 +170,9 @@ def small_jobs(size):
 def growth():
     medium, large = small_jobs("M"), small_jobs("L")
     for job in list(medium)[:-1]:
-        limit(f"M to L: {job}", large[job] / medium[job], 2, f"x ({medium[job] * 1e3:.2f} to {large[job] * 1e3:.2f} ms)")
+        limit(
+            f"M to L: {job}", large[job] / medium[job], 2, f"x ({medium[job] * 1e3:.2f} to {large[job] * 1e3:.2f} ms)"
+        )
     limit("L: a player's ranks, in appends", large["rank"] / large["append, on time"], 5)
     for job, figures in (("import", lambda size: imported(size)[1:]), ("rebuild", rebuilt)):
         (small, _), (big, peak) = figures("M"), figures("L")

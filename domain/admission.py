@@ -181,10 +181,9 @@ def _check_new(event: Event, records: Sequence[Recorded], past: Past, now_us: in
     elif isinstance(event, EventRetracted):
         target = past.at(event.target_position)
         if target is None or not isinstance(target.event, Retractable):
-            held = f"a {target.event.type}" if target else "nothing"
             raise BadInput(
-                f"target_position: {event.target_position} holds {held}. "
-                "Only a season end, import or adjustment can be retracted; a match is voided."
+                f"target_position: {event.target_position} holds no season end, import or adjustment. "
+                "Only those can be retracted; a match is voided."
             )
     elif isinstance(event, MatchRuling) and event.ban_position is not None:
         ban = past.at(event.ban_position)

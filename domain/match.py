@@ -58,8 +58,14 @@ def is_rated(rules: Settings, kind: int, duration: float) -> bool:
 
 
 def expected_score(rules: Settings, own: float, opponent: float) -> float:
-    """E = 1 / (1 + 10 ** ((opponent - own) / scale))"""
-    return 1.0 / (1.0 + math.exp(min((opponent - own) * rules.log_odds_per_point, 700.0)))
+    """E = 1 / (1 + 10 ** ((opponent - own) / scale))
+
+    Whole ratings differ by few amounts, so a long replay first lists this function's own answers.
+    """
+    gap, widest = opponent - own, len(rules.expected_by_gap) // 2
+    if abs(gap) < widest:
+        return rules.expected_by_gap[widest + int(gap)]
+    return 1.0 / (1.0 + math.exp(min(gap * rules.log_odds_per_point, 700.0)))
 
 
 def step_k(rules: Settings, games: int) -> float:
@@ -68,7 +74,8 @@ def step_k(rules: Settings, games: int) -> float:
 
 def count_game(rules: Settings, state: State, at_us: int) -> tuple[float, float]:
     """Count a rated game. Gives its K, and the games of a returning run that were left before it."""
-    returning = state.returning_left if is_active(rules, state, at_us) else rules.returning_games
+    active = is_active(rules, state, at_us)
+    returning = active * state.returning_left + (1 - active) * rules.returning_games
     k = max(step_k(rules, state.games), rules.returning_k * (returning > 0))
     state.returning_left = max(returning - 1, 0)
     state.games += 1

@@ -60,7 +60,7 @@ def division_of(rules: Settings, rating: float, tier: int) -> int:
     if tier == len(rules.ceilings) - 1:
         return NO_DIVISION
     start = rules.tier_starts[tier]
-    return max(0, int((rating - start) * 3 // (rules.tier_starts[tier + 1] - start)))
+    return max(0, int((rating - start) * 3 / (rules.tier_starts[tier + 1] - start)))
 
 
 def is_placed(rules: Settings, season_games: int) -> bool:
@@ -94,7 +94,7 @@ def decayed(rules: Settings, state: State, at_us: int) -> float:
     Decay never leaves a tier, so settling daily or all at once comes to the same. That is why a
     tick need not visit any standing: it only moves the moment up to which ratings are shown.
     """
-    if rules.decay_per_day == 0 or is_active(rules, state, at_us):
+    if rules.decay_per_day == 0:
         return state.rating
     owed_days = idle_days(state, at_us) - max(state.settled_days, rules.inactive_after_days)
     stop = max(rules.decay_from, rules.floor, rules.tier_starts[tier_of(rules, state.rating)])
@@ -110,10 +110,10 @@ def shown(rules: Settings, state: State, settled_us: int) -> tuple[float, int, i
 
 def settle(rules: Settings, state: State, at_us: int) -> Approach:
     """Begin the standing if it is new, and take the decay that it owes."""
-    if not state.begun:
-        state.begun = 1
-        state.rating = rules.start
-        state.last_played_us = at_us
+    # Sums rather than a branch, which the processor could not predict. A new state is all zeros.
+    is_new, state.begun = 1 - state.begun, 1
+    state.rating += is_new * rules.start
+    state.last_played_us += is_new * at_us
     idle = idle_days(state, at_us)
     approach = Approach(
         state.rating,

@@ -26,7 +26,7 @@ def attribute(
     Only the play recorded by `then` is replayed, with the corrections added one by one. Each also says
     whether it is about the player; those are listed even if they made no difference to that rating.
     """
-    slot = tape.roster.slots[player]
+    slot = tape.roster.players.index(player)
     rows = Tape.joined([chunk.read() for chunk in tape.chunks])
     own = (rows.a == slot) | (rows.b == slot)
     old_rows = rows.take(rows.origin <= then)

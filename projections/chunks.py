@@ -20,6 +20,8 @@ from rating_ledger.projections.rows import Edits
 from rating_ledger.projections.sizes import Sizes
 from rating_ledger.projections.tape import ALIVE, EMPTY, Tape
 
+_SEARCHES_BEFORE_UNPACKING = 8
+
 
 @dataclass(eq=False, slots=True)
 class Chunk:
@@ -50,7 +52,7 @@ class Roster:
     """A kit's players by slot, in the order that the log first named them."""
 
     def __init__(self, size: int = 0, packed: Sequence[bytes] = ()) -> None:
-        self.size, self._packed = size, packed
+        self.size, self._packed, self._searches = size, packed, 0
 
     @cached_property
     def players(self) -> list[str]:
@@ -59,6 +61,15 @@ class Roster:
     @cached_property
     def slots(self) -> dict[str, int]:
         return dict(zip(self.players, range(self.size), strict=True))
+
+    def slot_of(self, player: str) -> int | None:
+        """For a few players, searching the packed ids is quicker than unpacking them all."""
+        self._searches += 1
+        if "players" in vars(self) or self._searches > _SEARCHES_BEFORE_UNPACKING:
+            return self.slots.get(player)
+        packed = b"\0%b\0" % b"\0".join(self._packed)
+        found = -1 if "\0" in player else packed.find(b"\0%b\0" % player.encode(errors="surrogatepass"))
+        return None if found < 0 else packed.count(b"\0", 0, found)
 
     def enrol(self, players: Iterable[str]) -> None:
         slots = self.slots
@@ -74,7 +85,10 @@ def tape_of(edits: Edits, slots: Mapping[str, int]) -> Tape:
         return EMPTY
     at_us, value, a, b, *rest = zip(*edits.rows, strict=True)
     seats = [list(map(slots.__getitem__, side)) for side in (a, b)]
-    return Tape.of([at_us, value, edits.origins, edits.born, [ALIVE] * len(a), *seats, *rest]).in_order()
+    born = list(edits.origins)
+    for index, position in edits.later.items():
+        born[index] = position
+    return Tape.of([at_us, value, edits.origins, born, [ALIVE] * len(a), *seats, *rest]).in_order()
 
 
 def edited(tape: Tape, added: Tape, ends: Sequence[tuple[int, int, int]]) -> Tape:

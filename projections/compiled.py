@@ -19,6 +19,7 @@ from rating_ledger.projections.engine import STATE, Engine
 # Nothing here allocates, and counting references to the arrays would cost more than the arithmetic.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _BLOCK = 8
+_WIDEST_LISTED_GAP = 600
 
 
 def _prefetch_address(_: Any, address: Any) -> Any:
@@ -45,14 +46,28 @@ def _prefetch(kit, slot):  # type: ignore[no-untyped-def]  # numba compares the 
     return prefetch
 
 
+def _count_reached(_: Any, address: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        block = ir.VectorType(ir.DoubleType(), _BLOCK)
+        steps, values = builder.load(builder.inttoptr(arguments[0], ir.PointerType(block)), align=8), block(None)
+        for lane in range(_BLOCK):
+            values = builder.insert_element(values, arguments[1], ir.IntType(32)(lane))
+        reached = builder.bitcast(builder.fcmp_ordered("<=", steps, values), ir.IntType(_BLOCK))
+        return builder.ctpop(builder.zext(reached, ir.IntType(64)))
+
+    return numba.int64(numba.int64, numba.float64), emit
+
+
+_reached_in_block = intrinsic(_count_reached)
+
+
 def _bisect_right(steps, value):  # type: ignore[no-untyped-def]
-    # A search would branch unpredictably, so the first steps are counted. They are padded to a block.
+    # A search would branch unpredictably, so the first steps, padded to a block, are compared all at once.
     def count(steps, value):  # type: ignore[no-untyped-def]
-        reached = 0
-        for index in range(_BLOCK):
-            reached += steps[index] <= value
-        while _BLOCK <= reached < len(steps) and steps[reached] <= value:
-            reached += 1
+        reached = _reached_in_block(np.int64(steps.ctypes.data), value)
+        if len(steps) > _BLOCK:
+            while reached < len(steps) and steps[reached] <= value:
+                reached += 1
         return reached
 
     return count
@@ -111,6 +126,9 @@ class CompiledEngine(Engine):
     def settings(rules: settings.Settings) -> settings.Settings:
         padded = {name: getattr(rules, name) for name in ("tier_starts", "k_from_games")}
         rules = rules._replace(**{k: v + (np.inf,) * (-len(v) % _BLOCK) for k, v in padded.items()})
+        if rules.whole_points:
+            gaps = range(-_WIDEST_LISTED_GAP, _WIDEST_LISTED_GAP + 1)
+            rules = rules._replace(expected_by_gap=tuple(match.expected_score(rules, 0, gap) for gap in gaps))
         fields: list[Any] = [np.array(v, np.float64) if isinstance(v, tuple) else v for v in rules]
         return settings.Settings(*fields)
 

@@ -25,7 +25,7 @@ from rating_ledger.domain.standing import (
 )
 from rating_ledger.projections.tape import Tape
 
-_LOOK_AHEAD = 12
+_LOOK_AHEAD = 8
 
 
 class Notes(NamedTuple):

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import chain
 from math import nan
+from operator import itemgetter
 
 from rating_ledger.domain import match
 from rating_ledger.domain.admission import MatchStatus, Past, subject_of
@@ -43,16 +45,17 @@ class Edits:
 
     rows: list[Row] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)
-    born: list[int] = field(default_factory=list)
+    later: dict[int, int] = field(default_factory=dict)  # By index, when a row was born if not at its origin.
     ends: list[tuple[int, int, int]] = field(default_factory=list)  # at_us, origin, died
 
     def add(self, row: Row, origin: int, born: int) -> None:
+        if born != origin:
+            self.later[len(self.rows)] = born
         self.rows.append(row)
         self.origins.append(origin)
-        self.born.append(born)
 
     def players(self) -> list[str]:
-        return list(dict.fromkeys([player for row in self.rows for player in row[2:4]]))
+        return list(dict.fromkeys(chain.from_iterable(map(itemgetter(2, 3), self.rows))))
 
 
 def add_edits(edits: defaultdict[str, Edits], event: Event, position: int, past: Past) -> None:

@@ -93,7 +93,7 @@ class Statement:
 
 
 def statement_of(engine: Engine, tape: KitTape, timeline: Timeline, player: str) -> Statement | None:
-    slot = tape.roster.slots[player]
+    slot = tape.roster.players.index(player)
     replay, own = KitReplay(engine, timeline, tape.roster.size, follow=slot), []
     for chunk in tape.chunks:
         if chunk.first < timeline.until:

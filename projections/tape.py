@@ -17,7 +17,7 @@ Column = NDArray[Any]
 ALIVE = LAST_POSITION + 1
 
 # Widest first, so that every column of a stored chunk is aligned.
-_TYPES = [np.dtype(code) for code in ("<i8", "<f8", *["<i4"] * 7, "u1")]
+_TYPES = [np.dtype(code) for code in ("<i8", "<f8", "<i4", "<i4", "<i4", "<u4", "<u4", "<i4", "<i4", "u1")]
 _IMPORT_COLUMNS = (7, 8)
 _BYTES_BEFORE_SLOTS = sum(dtype.itemsize for dtype in _TYPES[:5])
 _ROW_BYTES = sum(dtype.itemsize for dtype in _TYPES)

@@ -35,10 +35,11 @@ class KitState:
         placed: Column = self.begun & is_placed(settings_of(self.rules), self.result.states["season_games"])  # type: ignore[arg-type]
         return placed
 
-    def seats(self, slots: Column) -> list[Seat]:
-        players, numbers = self.roster.players, slots.tolist()
-        columns = [column[slots].tolist() for column in self.result]
-        return seats_of(self.kit, self.rules, zip([players[n] for n in numbers], numbers, *columns, strict=True))
+    def seats(self, slots: Column, players: Sequence[str] = ()) -> list[Seat]:
+        """Giving the `players` in those slots saves unpacking the roster."""
+        numbers, columns = slots.tolist(), [column[slots].tolist() for column in self.result]
+        players = players or list(map(self.roster.players.__getitem__, numbers))
+        return seats_of(self.kit, self.rules, zip(players, numbers, *columns, strict=True))
 
     def differs_from(self, other: "KitState") -> Column:
         words = [kit.result.states.view(np.int64).reshape(self.roster.size, -1) for kit in (self, other)]
@@ -78,8 +79,8 @@ class World(View):
                 yield from state.seats(np.array(order[start : start + 20_000]))
 
     def seats_of(self, player: str) -> list[Seat]:
-        kits = [state for state in self.states.values() if player in state.roster.slots]
-        return [state.seats(np.array([state.roster.slots[player]]))[0] for state in kits]
+        found = ((state, state.roster.slot_of(player)) for state in self.states.values())
+        return [state.seats(np.array([slot]), [player])[0] for state, slot in found if slot is not None]
 
     def page(self, board: str, offset: int, limit: int) -> Sequence[tuple[str, float]]:
         return [entry[1:] for entry in self._board(board)[offset : offset + limit]]

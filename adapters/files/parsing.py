@@ -50,6 +50,7 @@ class Parsed:
     fingerprints: "array[int]" = field(default_factory=_numbers)
     problems: list[Problem] = field(default_factory=list)
     unplayed: int = 0
+    doubted: "array[int]" = field(default_factory=_numbers)  # Lines that the check had to put to the rules.
     # Of events:
     without_ids: list[int] = field(default_factory=list)
     retractions: dict[int, int] = field(default_factory=dict)  # Line, and the position that it retracts.

@@ -50,6 +50,7 @@ class Staged:
     blocks: list[Parsed] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     _extents: list[tuple[int, int]] = field(default_factory=list)
+    _revisions: dict[int, tuple[int, int]] = field(default_factory=dict)
 
     def take(self, blocks: Iterable[Parsed], work: Work) -> None:
         for block in blocks:
@@ -63,11 +64,11 @@ class Staged:
     def size(self) -> int:
         return sum(len(block.lines) for block in self.blocks)
 
-    def in_play_order(self) -> Iterator[tuple[Sequence[int], Sequence[int], list[Encoded]]]:
-        """Line numbers, fingerprints and events, a block at a time."""
+    def in_play_order(self) -> Iterator[tuple[Parsed, Sequence[int], list[Encoded]]]:
+        """Each block, with its line numbers and events."""
         step = -1 if self.reading.newest_first else 1
         for index, block in list(enumerate(self.blocks))[::step]:
-            yield block.lines[::step], block.fingerprints[::step], self._load(index)[::step]
+            yield block, block.lines[::step], self._load(index)[::step]
 
     def give_event_ids(self) -> None:
         """A missing id is a hash of the file's events so far, so that importing it again changes nothing."""
@@ -80,8 +81,7 @@ class Staged:
                 history.update("".join(payloads[start + 1 : stop + 1]).encode())
                 entries[stop] = _with(entries[stop], event_id=file_event_id(history))
             history.update("".join(payloads[max(block.without_ids, default=-1) + 1 :]).encode())
-            if block.without_ids:
-                self._extents[index] = self._park(marshal.dumps(entries))
+            self._revise(index, entries, block.without_ids)
 
     def number_repeats(self) -> None:
         """Rows with the same time, kit and players are separate games: all but the first get a number."""
@@ -103,15 +103,22 @@ class Staged:
                 for place, count in hits:
                     entries[place] = _with(entries[place], match_id=f"{entries[place][2][1:]}.{count}")
                     block.fingerprints[place] = fingerprint(entries[place][2])
-                self._extents[index] = self._park(marshal.dumps(entries))
+                self._revise(index, entries, [place for place, _ in hits])
+
+    def _revise(self, index: int, entries: list[Encoded], places: list[int]) -> None:
+        self._revisions[index] = self._park(marshal.dumps({place: entries[place] for place in places}))
+
+    def _unpark(self, extent: tuple[int, int]) -> Any:
+        self.spool.seek(extent[0])
+        return marshal.loads(self.spool.read(extent[1]))
 
     def _park(self, packed: bytes) -> tuple[int, int]:
         return self.spool.seek(0, 2), self.spool.write(packed)
 
     def _load(self, index: int) -> list[Encoded]:
-        offset, length = self._extents[index]
-        self.spool.seek(offset)
-        entries: list[Encoded] = marshal.loads(self.spool.read(length))
+        entries: list[Encoded] = self._unpark(self._extents[index])
+        for place, entry in self._unpark(self._revisions[index]).items() if index in self._revisions else ():
+            entries[place] = entry
         return entries
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -144,17 +143,19 @@ class LedgerImports(LedgerWriter):
     def _check(self, staged: Sequence[Staged], dry_run: bool, work: Work, guard: Guard | None) -> ImportReport:
         """Offer every event to a batch that is never written, adding to each file's problems."""
         report, total = ImportReport(dry_run=dry_run), sum(file.size for file in staged)
-        prints = np.sort(np.concatenate([np.empty(0, np.int64), *(b.fingerprints for f in staged for b in f.blocks)]))
-        repeated, done = set(prints[1:][prints[1:] == prints[:-1]].tolist()), 0
-        del prints
+        repeated, done = _repeated(staged), 0
         with self._reading() as snapshot:
             batch, vet = Batch(snapshot.log, snapshot.calendar), guard and guard(snapshot)
             tapes = {tape.kit: tape for tape in self._tapes(snapshot)} if dry_run else {}
             for file in staged:
                 retractions = _Retractions(file)
-                for lines, fingerprints, entries in file.in_play_order():
+                for block, lines, entries in file.in_play_order():
                     batch.fetch([entry[2] for entry in entries])
-                    for line, entry in zip(lines, entries, strict=True):
+                    step = -1 if file.reading.newest_first else 1
+                    again = {e[2] for e, p in zip(entries, block.fingerprints[::step], strict=True) if p in repeated}
+                    for index in batch.around(entries, batch.doubts(entries, again), "" if dry_run else None):
+                        entry, line = entries[index], lines[index]
+                        block.doubted.append(line)
                         try:
                             if vet and not batch.holds(entry):
                                 vet(entry)
@@ -165,9 +166,7 @@ class LedgerImports(LedgerWriter):
                             file.problems.append(Problem(file.source.name, line, str(error), *identity))
                     for kit, edits in batch.edits.items() if dry_run else ():
                         tapes[kit] = tapes.get(kit, KitTape(kit, Roster(), [])).amended(edits, self._sizes)
-                    batch.carry_on(
-                        e[2] for e, p in zip(entries, fingerprints, strict=True) if p in repeated or not e[4]
-                    )
+                    batch.carry_on(again)
                     work.progress("Checking", done := done + len(entries), total)
                 report.readings.append(file.reading)
                 report.problems += sorted(file.problems, key=lambda problem: problem.line)
@@ -181,16 +180,21 @@ class LedgerImports(LedgerWriter):
     def _commit(self, staged: Sequence[Staged], report: ImportReport, actor: str, work: Work) -> None:
         if not report.appended:
             return
-        total, pending, rosters = report.appended + report.duplicates, _accepted(staged), dict[str, Roster]()
+        total, rosters, is_alone = report.appended + report.duplicates, dict[str, Roster](), True
         is_large = total > self._sizes.batch_events
         report.appended = report.duplicates = 0
-        while events := list(islice(pending, self._sizes.batch_events)):
+        for events, doubts in _in_batches(staged, self._sizes.batch_events):
             with self._writing(catch_up=not is_large) as snapshot:
                 batch = Batch(snapshot.log, snapshot.calendar)
-                batch.fetch([entry[2] for entry, _ in events])
+                # Until someone else writes, what the check found plainly new still is.
+                if is_alone := is_alone and batch.start == report.position:
+                    batch.fetch([events[index][2] for index in doubts])
+                else:
+                    batch.fetch([entry[2] for entry in events])
+                    doubts = dict.fromkeys(batch.doubts(events), frozenset()) | doubts
                 try:
-                    for entry, retracted_later in events:
-                        batch.offer(entry, actor, retracted_later)
+                    for index in batch.around(events, sorted(doubts), actor):
+                        batch.offer(events[index], actor, doubts[index])
                 except BadInput as error:
                     raise type(error)(
                         f"Another writer changed the ledger during the import: {error} "
@@ -250,10 +254,29 @@ class _Retractions:
         return self._targets
 
 
-def _accepted(staged: Sequence[Staged]) -> Iterator[tuple[Encoded, frozenset[int]]]:
+def _repeated(staged: Sequence[Staged]) -> set[int]:
+    """The fingerprints that occur more than once. Only those events need remembering from block to block."""
+    prints = np.concatenate([np.empty(0, np.int64), *(block.fingerprints for f in staged for block in f.blocks)])
+    prints.sort()
+    return set(prints[1:][prints[1:] == prints[:-1]].tolist())
+
+
+def _in_batches(staged: Sequence[Staged], size: int) -> Iterator[tuple[list[Encoded], dict[int, frozenset[int]]]]:
+    """The events that passed the check; and by index those that it doubted, each with its later retractions."""
+    events: list[Encoded] = []
+    doubts: dict[int, frozenset[int]] = {}
     for file in staged:
         refused, retractions = {problem.line for problem in file.problems}, _Retractions(file)
-        for lines, _, entries in file.in_play_order():
-            yield from [
-                (e, retractions.after(line)) for line, e in zip(lines, entries, strict=True) if line not in refused
-            ]
+        for block, lines, entries in file.in_play_order():
+            doubted = set(block.doubted)
+            for line, entry in zip(lines, entries, strict=True):
+                if line in doubted:
+                    if line in refused:
+                        continue
+                    doubts[len(events)] = retractions.after(line)
+                events.append(entry)
+                if len(events) == size:
+                    yield events, doubts
+                    events, doubts = [], {}
+    if events:
+        yield events, doubts

@@ -1,9 +1,11 @@
 """Events on their way into the log, seen together with those that are already there."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from itertools import count, pairwise
+from math import inf
 
-from rating_ledger.adapters.store.codec import Encoded, decode
+from rating_ledger.adapters.store.codec import TOPIC_OF, Encoded, decode
 from rating_ledger.adapters.store.log import Log, Stored, recorded
 from rating_ledger.adapters.store.recorder import chain, now_us
 from rating_ledger.adapters.store.schema import events, subjects
@@ -22,6 +24,9 @@ from rating_ledger.domain.events import MatchVoided, Recorded, RulesChanged, Sta
 from rating_ledger.domain.match import TIMEOUT_DRAW, TIMEOUT_WIN
 from rating_ledger.domain.values import LAST_POSITION
 from rating_ledger.projections.rows import Edits, add_edits
+
+_RULES_TOPIC = TOPIC_OF[RulesChanged]
+_TIMEOUTS = (TIMEOUT_WIN, TIMEOUT_DRAW)
 
 
 class Batch:
@@ -82,26 +87,53 @@ class Batch:
         """The event's position, and whether it is a duplicate. Its subject must have been fetched."""
         topic, payload, subject, _, row = encoded
         earlier = self._positions.get(subject)
-        # Two shortcuts spare nearly every match a second decoding. Any doubt goes to the rules.
         if row and earlier and (first := self._row(earlier[0])) and first[2] == payload:
             return earlier[0], True
-        if (
-            not row
-            or earlier
-            or row[0] > self.now_us + FUTURE_ALLOWANCE_US
-            or (row[1] < self._longest_limit and row[-1] in (TIMEOUT_WIN, TIMEOUT_DRAW))
-        ):
+        if self.doubts([encoded]):
             event = decode(self.position + 1, topic, payload)
             if (position := duplicate_of(event, self, self.now_us, retracted_later)) is not None:
                 return position, True
         self.add(encoded, actor)
         return self.position, False
 
+    def doubts(self, entries: Sequence[Encoded], repeated: Container[str] = ()) -> list[int]:
+        """Which entries the rules must look at. The rest, nearly all, are new matches that nothing could refuse."""
+        latest, known = self.now_us + FUTURE_ALLOWANCE_US, self._positions
+        longest = inf if any(entry[0] == _RULES_TOPIC for entry in entries) else self._longest_limit
+        return [
+            index
+            for index, (_, _, subject, _, row) in enumerate(entries)
+            if not row
+            or subject in known
+            or subject in repeated
+            or row[0] > latest
+            or (row[6] in _TIMEOUTS and row[1] < longest)
+        ]
+
+    def around(self, entries: Sequence[Encoded], doubts: Iterable[int], actor: str | None) -> Iterator[int]:
+        """Take the matches between the `doubts` in bulk, and yield each of those for the caller to deal with.
+
+        With no `actor`, the matches are only counted: such a batch checks, and cannot be written.
+        """
+        for last, index in pairwise([-1, *doubts, len(entries)]):
+            run, first = entries[last + 1 : index], self.position + 1
+            self.position += len(run)
+            if actor is not None:
+                self.entries += [(entry[0], entry[1], actor) for entry in run]
+                self.subjects += zip([entry[2] for entry in run], count(first))
+                for position, (_, _, _, kit, row) in enumerate(run, first):
+                    edits = self.edits[kit or ""]
+                    edits.rows.append(row)  # type: ignore[arg-type]
+                    edits.origins.append(position)
+            if index < len(entries):
+                yield index
+
     def add(self, encoded: Encoded, actor: str) -> None:
         """Take an event without question."""
         topic, payload, subject, kit, row = encoded
         position = self.position = self.position + 1
         self.entries.append((topic, payload, actor))
+        self._stored[position] = position, topic, payload, self.recorded_us, actor
         self._index(subject)
         if kit and row:
             self.edits[kit].add(row, position, position)
@@ -125,13 +157,13 @@ class Batch:
         """Whether anything is recorded about the event's subject, which must have been fetched."""
         return encoded[2] in self._positions
 
-    def carry_on(self, keep: Iterable[str]) -> None:
-        """Free the memory of a batch that will never be written, except for the subjects to `keep`."""
-        keep = {*keep, *(subject for subject, _ in self.subjects if subject[0] != MATCH)}
+    def carry_on(self, keep: Container[str]) -> None:
+        """Free the memory of a batch that will never be written, except for the matches to `keep`."""
         positions, rows = self._kept
-        for subject in keep & self._positions.keys():
-            positions[subject] = self._positions[subject]
-            rows.update((p, row) for p in positions[subject] if p not in rows and (row := self._row(p)))
+        for subject, found in self._positions.items():
+            if subject[0] != MATCH or subject in keep:
+                positions[subject] = found
+                rows.update((p, row) for p in found if p not in rows and (row := self._row(p)))
         self._positions, self._stored, self._fetched = {}, {}, set()
         self._decoded, self.entries, self.subjects, self.edits = {}, [], [], defaultdict(Edits)
 
@@ -148,10 +180,6 @@ class Batch:
         self._positions.setdefault(subject, []).append(self.position)
 
     def _row(self, position: int) -> Stored | None:
-        pending = position - (self.position - len(self.entries)) - 1
-        if pending >= 0:
-            topic, payload, actor = self.entries[pending]
-            return position, topic, payload, self.recorded_us, actor
         known = self._stored.get(position) or self._kept[1].get(position)
         return known or next(iter(self.log.stored([position])), None)
 

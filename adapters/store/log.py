@@ -26,7 +26,7 @@ _CALENDAR = (
     .where(_s.subject == CALENDAR, _s.position > given("after"))
     .order_by(_s.position)
 )
-_ABOUT = select(subjects).where(Among(_s.subject, "subjects")).order_by(_s.subject, _s.position)
+_ABOUT = select(subjects).where(Among(_s.subject, "subjects"))
 _RECORDED_US = select(_e.recorded_us).where(_e.position == given("position"))
 _BLOCK = select(events).where(_e.position > given("after")).order_by(_e.position).limit(given("limit"))
 _MENTIONS = select(_e.position).where(_e.payload.contains(given("text"), escape="/"))
@@ -64,7 +64,7 @@ class Log:
         return list(map(recorded, self.session.rows(_CALENDAR, after=position)))
 
     def about(self, wanted: Sequence[str]) -> list[tuple[str, int]]:
-        return self.session.rows(_ABOUT, subjects=list(wanted))
+        return sorted(self.session.rows(_ABOUT, subjects=list(wanted)))
 
     def blocks(self, size: int) -> Iterator[list[Any]]:
         """Every row of the log, whole and unchecked."""

@@ -24,9 +24,10 @@ def read_back(log: Log, sizes: Sizes, work: Work) -> Iterator[Batch]:
     blocks = ([(row[0], row[3], row[7]) for row in rows] for rows in _without_gaps(log, sizes))
     for block in work.map(reencode, blocks, log.head.position):
         batch = Batch(log, calendar, position)
-        batch.fetch([encoded[2] for encoded in block if not encoded[4]])
-        for encoded in block:
-            batch.add(encoded, "")
+        ruled_on = {encoded[2] for encoded in block if not encoded[4]}
+        batch.fetch(ruled_on)
+        for index in batch.around(block, [i for i, encoded in enumerate(block) if encoded[2] in ruled_on], ""):
+            batch.add(block[index], "")
         yield batch
         calendar, position = calendar.plus(batch.calendar_records), batch.position
         work.progress("Reading the log", position, log.head.position)
