@@ -6,7 +6,7 @@ python -m benchmarks.targets [1 2 3 4 5 6 7 audit growth]
 import subprocess
 import sys
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -68,13 +68,20 @@ def peer_saved():
 
 
 def replay(sizes="ML"):
-    def from_the_file(path):
+    """An open ledger keeps no tape and no ratings, so every replay reads the file."""
+
+    def once(ledger):
+        return ledger.replay(NEW_RULES).standing(PLAYER, "sword")
+
+    def from_closed(path):
         with Ledger.open(path) as ledger:
-            ledger.replay(NEW_RULES).standing(PLAYER, "sword")
+            once(ledger)
 
     for size in sizes:
-        ours = seconds(lambda: from_the_file(imported(size)[0]), runs=9 if size == "M" else 5)  # noqa: B023
-        report(f"1  replay of {size}, opening the file each time", ours, evalica_run(size), 10)
+        theirs, path = evalica_run(size), imported(size)[0]
+        with Ledger.open(path) as ledger:
+            report(f"1  replay of {size}", seconds(partial(once, ledger), runs=15), theirs, 10)
+        report("   the same, opening and closing the ledger too", seconds(partial(from_closed, path), 15), theirs, 10)
 
 
 def fold():

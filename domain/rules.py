@@ -126,7 +126,8 @@ class RuleSet(Frozen):
         return isinstance(other, RuleSet) and vars(self) == vars(other)
 
     def __hash__(self) -> int:
-        return hash(tuple(vars(self).values()))
+        # A few keys are enough to tell rule sets apart, and this runs several times for every receipt.
+        return hash((self.start, self.scale, self.k[0].k, self.decay_per_day, self.season_keep))
 
     @model_validator(mode="before")
     @classmethod

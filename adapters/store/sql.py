@@ -17,6 +17,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 _ROWS_WORTH_COPY = 50
+_ROWS_WORTH_A_LARGE_CACHE = 5000
 _ROWS_PER_INSERT = 100
 _compiled: dict[str, WeakKeyDictionary[ClauseElement, tuple[str, list[tuple[str, Any]]]]] = {
     "sqlite": WeakKeyDictionary(),
@@ -99,6 +100,9 @@ class Session:
     def _send_rows(self, table: Table, rows: Sequence[Sequence[Any]], merge: str | None) -> None:
         # Many rows to a statement halves the driver's work; powers of two keep the statements few.
         start = 0
+        if len(rows) >= _ROWS_WORTH_A_LARGE_CACHE and not self.is_postgres:
+            # Not the default: filling a large cache for the first time takes longer than a replay's reading.
+            self.send("PRAGMA cache_size=-65536")
         while start < len(rows):
             count = min(_ROWS_PER_INSERT, 1 << (len(rows) - start).bit_length() - 1)
             sql = self._compile(_insertion(table, self.is_postgres, merge, count))[0]
