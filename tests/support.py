@@ -1,17 +1,22 @@
 """Short ways to write events, and to compare a ledger with the model."""
 
 import json
+import os
 import sqlite3
+import subprocess
 import sys
+import time
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from pytest import approx
 
 from rating_ledger import MatchFinished, RatingImported
+from rating_ledger.adapters.simulation import Ladder
 from rating_ledger.projections import engine
 from tests.histories import START
 from tests.model import OPENING, Model, verdict
@@ -64,9 +69,10 @@ def model_of(events):
 
 
 def model_of_file(path):
+    """Its events may be sent again, but only those without an id of their own are ever meant twice."""
     log = [OPENING]
     for event in map(json.loads, Path(path).read_text(encoding="utf-8").splitlines()):
-        log += [event] * (verdict(log, event) == "new" if len(log) < 50 else 1)
+        log += [event] * (event not in log or verdict(log, event) == "new")
     return Model(log)
 
 
@@ -88,3 +94,44 @@ def sql(target, *statements):
         for statement in statements:
             cursor = connection.execute(statement)
         return cursor.fetchall() if cursor.description else None
+
+
+def require(found, program):
+    if not found:
+        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{program} is not installed")
+
+
+def write(name, content):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def write_events(name, events):
+    return write(name, "".join(json.dumps(event) + "\n" for event in events))
+
+
+def simulated(matches, players=60, **options):
+    return list(Ladder(matches, [f"p{n}" for n in range(players)], day(400), **options).events())
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+@contextmanager
+def serving(target, *options):
+    """A real server: its process, with `url` and the path of its `log`."""
+    log = Path(f"server-{next(_serial)}.log").resolve()
+    with log.open("w") as file:
+        server = subprocess.Popen([*COMMAND, "serve", "--db", str(target), "--port", "0", *options], stderr=file)
+    try:
+        wait_until(lambda: "\n" in log.read_text())
+        server.url, server.log = json.loads(log.read_text().split("\n")[0])["url"], log
+        yield server
+    finally:
+        server.terminate()
+        server.wait(60)

@@ -1,0 +1,27 @@
+"""The eventsourcing library's own contract tests, on both databases."""
+
+import pytest
+from eventsourcing.tests import persistence as contract
+
+from rating_ledger.adapters.store.database import Database
+from rating_ledger.adapters.store.recorder import Recorder
+
+
+class OnEmptyTables:
+    @pytest.fixture(autouse=True)
+    def _tables(self, request, tmp_path):
+        is_postgres = "Postgres" in type(self).__name__
+        self.database = Database(request.getfixturevalue("postgres_url") if is_postgres else tmp_path / "log.db")
+        with self.database.migrating():
+            pass
+        yield
+        self.database.close()
+
+    def create_recorder(self):
+        return Recorder(self.database.reading, self.database.writing)
+
+
+for _name in ("AggregateRecorder", "ApplicationRecorder", "TrackingRecorder", "ProcessRecorder"):
+    for _database in ("Sqlite", "Postgres"):
+        _test = f"Test{_name}On{_database}"
+        globals()[_test] = type(_test, (OnEmptyTables, getattr(contract, f"{_name}TestCase")), {})
