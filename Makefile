@@ -21,8 +21,8 @@ wheel-check: .venv/lint
 	bash .ci/check-install
 
 soak: .venv/test
-	$(BIN)/python -m tests.simulator --histories 10000
-	$(BIN)/python -m tests.simulator --histories 500 --postgres
+	$(BIN)/python -m tests.simulator --histories 10000 --steps 12
+	$(BIN)/python -m tests.simulator --histories 200 --steps 40 --postgres
 
 bench: .venv/bench build/peer/ready
 	$(BIN)/python -m benchmarks.targets $(ARGS)

@@ -33,6 +33,14 @@ Retractable = SeasonEnded | RatingImported | RatingAdjusted
 MATCH, PLAYER, ADJUSTMENT, EVENT_ID, RETRACTION, BAN, CALENDAR = "m", "p", "a", "e", "x", "b", "c"
 
 
+class Clash(Conflict):
+    """A conflict with the event at `position`."""
+
+    name: str
+    position: int
+    details: str
+
+
 class Past(Protocol):
     """What the log already holds."""
 
@@ -121,10 +129,12 @@ def _same_or_conflict(event: Event, first: Recorded, name: str) -> int:
     details = ", ".join(f + f" ({_shown(stored, f)} there, {_shown(sent, f)} here)" * (f != "meta") for f in fields)
     remedy = "Give this event an id of its own."
     if isinstance(event, MatchFinished):
-        remedy = "To change the stored match, use `correct`."
+        remedy = "To change the stored match, use `correct`; a different game needs another id, or --source."
     elif isinstance(event, Retractable):
         remedy = f"To replace it, first use `retract {first.position}`."
-    raise Conflict(f"{name} is at position {first.position} with a different {details}. {remedy}")
+    clash = Clash(f"{name} is at position {first.position} with a different {details}. {remedy}")
+    clash.name, clash.position, clash.details = name, first.position, details
+    raise clash
 
 
 def _shown(fields: Mapping[str, Any], name: str) -> str:

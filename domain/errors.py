@@ -57,6 +57,8 @@ def describe_problems(found: Sequence[Any], fields: Iterable[str] = ()) -> str:
             message = "unknown field." + (suggest(str(problem["loc"][-1]), fields) or " Remove it.")
         elif problem["type"] == "missing":
             message = "missing, and required"
+        elif problem["type"] == "string_too_short":
+            message = "empty"
         elif problem["type"] == "string_pattern_mismatch":
             message = "it cannot hold a NUL character"
         elif problem["type"] not in ("value_error", "json_invalid"):

@@ -57,8 +57,12 @@ class MatchFacts(Frozen):
         return {name: getattr(self, name) for name in MatchFacts.model_fields if name != "type"}
 
     def amended(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """The facts with `changes` made, less what those changes plainly replace."""
+        """The facts with `changes` made, less what those plainly replace. Keys of `meta` not given stay."""
         facts = self.facts()
+        for name in changes.keys() - (facts.keys() - {"match_id"}):
+            raise BadInput(f"{quoted(name)} is not a fact that can be corrected.{suggest(name, facts)}")
+        if isinstance(changes.get("meta"), dict):
+            changes = {**changes, "meta": (self.meta or {}) | changes["meta"]}
         if changes.get("winner") is not None and self.ending in ("draw", "aborted"):
             facts["ending"] = None
         if changes.get("ending") in ("draw", "aborted", "timeout") or (

@@ -1,68 +1,62 @@
-"""Which corrections changed a rating that a player was once shown."""
+"""Which corrections changed a rating since a player was last shown it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import cache
 
 import numpy as np
 
 from rating_ledger.domain.calendar import Calendar
-from rating_ledger.domain.events import EventRetracted, Recorded, RulesChanged
-from rating_ledger.projections.chunks import Chunk, KitTape
+from rating_ledger.domain.events import EventRetracted, RulesChanged
+from rating_ledger.projections.chunks import Chunk, KitTape, in_memory
 from rating_ledger.projections.engine import engine_for
 from rating_ledger.projections.replay import Timeline
 from rating_ledger.projections.tape import Tape
 from rating_ledger.projections.world import replay_kit
 
-_FEW = 8
+_FEW = 16
 
 
 def attribute(
-    tape: KitTape, player: str, calendar: Calendar, then: int, then_at: datetime, now: int
-) -> tuple[float | None, dict[int, tuple[float, bool]]]:
-    """The rating shown at position `then`, and by position what each later correction did to it.
+    tape: KitTape, player: str, calendar: Calendar, then: int, now: int
+) -> tuple[float, dict[int, tuple[float, bool]]]:
+    """The rating shown at position `then`, and by position what each later correction did to it when it was made.
 
-    Only the play recorded by `then` is replayed, with the corrections added one by one. Each also says
-    whether it is about the player; those are listed even if they made no difference to that rating.
+    Each also says whether it is about the player; those are listed even if they moved nothing.
     """
-    slot = tape.roster.players.index(player)
-    rows = Tape.joined([chunk.read() for chunk in tape.chunks])
-    own = (rows.a == slot) | (rows.b == slot)
-    old_rows = rows.take(rows.origin <= then)
-    old_play = replace(tape, chunks=[Chunk.of(old_rows)] if old_rows.size else [])
-    rulings = [r for r in calendar.records if then < r.position <= now and _reaches_back(r, then_at)]
+    (tape, rows), slot = in_memory(tape), tape.roster.players.index(player)
+
+    def rating(history: KitTape, timeline: Timeline) -> float:
+        result = replay_kit(engine_for(rows.size), history, timeline).result
+        return float(result.ratings[slot]) if result.states[slot]["begun"] else timeline.rules.start
 
     def amendments(among: Tape) -> set[int]:
         positions = np.concatenate([among.born[among.born != among.origin], among.died])
         return set(positions[(positions > then) & (positions <= now)].tolist())
 
-    steps = [then, *sorted(amendments(old_rows) | {record.position for record in rulings})]
+    shown = cache(lambda position: rating(tape, Timeline.of(calendar, position)))
+    rulings = {r.position for r in calendar.records if isinstance(r.event, EventRetracted | RulesChanged)}
+    suspects = sorted(amendments(rows) | {position for position in rulings if then < position <= now})
+    own = amendments(rows.take((rows.a == slot) | (rows.b == slot)))
+    if len(suspects) > _FEW:
+        # Each suspect costs two replays, and most never reach a given player. With all play held
+        # fixed, only corrections move the rating, so those that matter can be found by halving.
+        born = np.where((rows.born == rows.origin) & (rows.origin <= now), np.int32(0), rows.born)
+        all_play = replace(tape, chunks=[Chunk.of(rows._replace(born=born))])
 
-    @cache
-    def rating(step: int) -> float | None:
-        timeline = Timeline.of(calendar.known_at(then).plus(rulings), steps[step])
-        state = replay_kit(engine_for(old_rows.size), old_play, timeline)
-        return float(state.result.ratings[slot]) if state.result.states[slot]["begun"] else None
+        def corrected_up_to(position: int) -> float:
+            known = Calendar([r for r in calendar.records if r.position <= position or r.position not in rulings])
+            return rating(all_play, replace(Timeline.of(known, now), known_at=position))
 
-    def value(step: int) -> float:
-        found = rating(step)
-        return calendar.known_at(steps[step]).rules.start if found is None else found
-
-    def moves(low: int, high: int) -> Iterator[tuple[int, float]]:
-        # Most corrections never reach a given player, so a long run that nets to nothing is skipped.
-        if high - low == 1 and value(high) != value(low):
-            yield steps[high], value(high) - value(low)
-        elif high - low > 1 and (len(steps) <= _FEW or value(high) != value(low)):
-            yield from moves(low, (low + high) // 2)
-            yield from moves((low + high) // 2, high)
-
-    about_player, deltas = amendments(rows.take(own)), dict(moves(0, len(steps) - 1))
-    return rating(0), {p: (deltas.get(p, 0.0), p in about_player) for p in sorted({*deltas, *about_player})}
+        suspects = sorted({*_steps_that_change(cache(corrected_up_to), [then, *suspects]), *own})
+    effects = {position: (shown(position) - shown(position - 1), position in own) for position in suspects}
+    return shown(then), {position: effect for position, effect in effects.items() if any(effect)}
 
 
-def _reaches_back(record: Recorded, then_at: datetime) -> bool:
-    event = record.event
-    return isinstance(event, EventRetracted) or (
-        isinstance(event, RulesChanged) and (event.at is None or event.at < then_at)
-    )
+def _steps_that_change(value: Callable[[int], float], steps: Sequence[int]) -> Iterator[int]:
+    if value(steps[0]) != value(steps[-1]):
+        if len(steps) == 2:
+            yield steps[1]
+        else:
+            yield from _steps_that_change(value, steps[: len(steps) // 2 + 1])
+            yield from _steps_that_change(value, steps[len(steps) // 2 :])

@@ -95,9 +95,9 @@ def _public(account: Account) -> PublicAccount:
     return PublicAccount(facts, account.rated, account.unrated_because, account.rules, players)
 
 
-def public_lines(lines: list[Line]) -> list[PublicLine]:
+def public_lines(lines: list[Line], rules: RuleSet) -> list[PublicLine]:
     """A change is shown only if the ratings on both sides of it are, and the opponent's was too."""
-    shown, was_placed = [], False
+    shown, was_placed = [], not rules.placement_games
     for x in lines:
         delta = x.delta if x.placed and was_placed and x.opponent_placed is not False else None
         rating = x.rating if x.placed else None

@@ -136,7 +136,7 @@ class Change:
         notes = []
         if self.tier_before != self.tier_after:
             verb = "promoted to" if self.delta > 0 else "demoted to" if self.delta < 0 else "now in"
-            notes.append(f"{verb} {self.tier_after or 'no tier'}")
+            notes.append(f"{verb} {self.tier_after}" if self.tier_after else "no longer in a tier")
         if self.placed_before != self.placed_after:
             notes.append("placed" if self.placed_after else "loses placement")
         return ", ".join(notes)

@@ -154,7 +154,7 @@ class Model:
             below = min(max(tiers[0] - tiers[1], 0), len(rules["win_multipliers"]) - 1)
             gain = max(self.size(ks[0] * (1 - expected[0]) * exact(rules["win_multipliers"][below])), rules["min_gain"])
             own = self.ceiling(tiers[0])
-            others = [s for (_, k), s in self.players.items() if k == kit and self.is_active(s, time)]
+            others = (s for (_, k), s in self.players.items() if k == kit and self.is_active(s, time))
             if rules["promotion"] == "title_match" and before[1] == own and all(s["rating"] <= own for s in others):
                 tiers[1] = tiers[0] + 1
             after = [min(before[0] + gain, self.ceiling(max(tiers))), before[1] - self.size(ks[1] * expected[1])]
@@ -177,7 +177,7 @@ class Model:
 
     def expected(self, own, opponent):
         power = (opponent - own) / self.rules["scale"]
-        return 1 / (1 + (Fraction(10) ** int(power) if power % 1 == 0 else Fraction(10 ** min(power, 300))))
+        return 1 / (1 + (Fraction(10) ** int(power) if power in range(-20, 21) else Fraction(10 ** min(power, 300))))
 
     def k_for(self, standing, time):
         steps = self.rules["k"]

@@ -80,6 +80,7 @@ def test_missing_ledger_is_named_and_not_created(cli, command):
         ("whatif --set kk=3", "Did you mean 'k'"),
         ("rules apply classic", "--retroactive"),
         ("retract 4 --reason x", "a match is voided"),
+        ("export out --forget ada --forget ben", "one player"),
         ("export ratings.db", "would destroy it"),
         ("verify --checkpoint ratings.db", "ratings.db"),
         ("leaderboard --db mysql://x/y", "not supported"),
@@ -122,6 +123,19 @@ def test_rulings_through_the_command(cli, local):
         assert "Appended 1 event" in cli(*command.split(), "--reason", "x").out
     assert ratings(local) == {"ada": 975, "ben": 1020}
     assert "no longer holds" in cli("unban", "ben", "--reason", "x", "--previewed-at", 2, status=2).err
+
+
+def test_until_a_date_includes_that_day(cli, local):
+    local.append(win("ada", "ben", 1.5, "m"))
+    assert cli("void", "--since", "2024-01-02", "--until", "2024-01-02", "--reason", "x", "--json").json["matches"] == [
+        "m"
+    ]
+
+
+def test_rules_of_a_ledger_with_no_history_can_still_be_chosen(cli, local):
+    cli("init", "--rules", "classic")
+    assert local.append(win("ada", "ben")).players[0].after == 1516
+    cli("init", "--rules", "tiered", status=2)
 
 
 def test_failed_check_is_status_1(cli, played):

@@ -57,6 +57,22 @@ def test_statement_names_a_correction_in_a_match_the_player_never_played(cheated
     assert (statement.head_to_head.losses, statement.head_to_head.points, statement.peak) == (1, -10, 1199)
 
 
+def test_statement_prices_a_correction_of_later_play_as_it_was_made(cheated):
+    cheated.void("m1", reason="aura")
+    since = cheated.statement("ada", since=5).since
+    assert (since.shown_then, since.new_play, [(c.record.position, c.delta) for c in since.causes]) == (
+        1199,
+        8,
+        [(8, -8)],
+    )
+
+
+def test_retried_ruling_with_an_id_cannot_undo_a_later_one(cheated):
+    cheated.ban("eve", reason="aura", void_since=day(0), event_id="ticket")
+    cheated.unban("eve", reason="appeal", reinstate=True)
+    assert cheated.ban("eve", reason="aura", void_since=day(0), event_id="ticket").appended == 0
+
+
 def test_statement_finds_the_one_cause_among_many_corrections(cheated):
     cheated.append_many(win("x", "y", 1, f"noise{n}") for n in range(20))
     then = cheated.position
@@ -143,9 +159,11 @@ def test_match_under_two_bans_returns_when_both_are_undone(cheated):
 
 def test_correction_changes_only_the_facts_given(cheated):
     cheated.correct("m1", {"ending": "draw"}, reason="replay")
-    cheated.correct("m1", {"winner": "fay"}, reason="second look")
+    cheated.correct("m1", {"winner": "fay", "meta": {"map": "pit"}}, reason="second look")
     facts = cheated.explain("m1").now.facts
-    assert (facts.ending, facts.winner, facts.meta) == ("win", "fay", {"server": "eu-1"})
+    assert (facts.ending, facts.winner, facts.meta) == ("win", "fay", {"server": "eu-1", "map": "pit"})
+    with pytest.raises(BadInput, match="not a fact"):
+        cheated.correct("m1", {"match_id": "m2"}, reason="x")
 
 
 def test_adjustment_with_an_id_is_made_once(cheated):

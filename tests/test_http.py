@@ -11,7 +11,8 @@ from tests.support import day, ratings, sql, veteran, wait_until, win
 
 MATCH = {"match_id": "m", "at": "2024-01-02T00:00:00Z", "player_a": "ada", "player_b": "ben", "winner": "ada"}
 VOID = {"type": "MatchVoided", "match_id": "m", "reason": "macro"}
-OPEN = "leaderboard kits players?q=a players/ada matches/m seasons seasons/s rules calculator?rating=1&opponent=2&result=win"
+OPEN = "leaderboard kits players?q=a players/ada matches/m seasons seasons/s rules "
+OPEN += "calculator?rating=1&opponent=2&result=win"
 NEEDS = {
     "read": "GET events, GET standings, GET statements/ada, GET flags, GET rules/history, GET checkpoint, "
     "POST whatif, POST sweep, POST verify",
@@ -51,6 +52,22 @@ def test_batch_answers_for_each_and_keeps_the_good(http, ledger):
     answers = http("POST", "events/batch", "ingest", json=batch).json()
     assert [answer["status"] for answer in answers] == [201, 422, 200, 403, 409, 201]
     assert (answers[-1]["receipt"]["position"], ledger.position) == (3, 3)
+
+
+def test_half_an_emoji_fails_only_its_own_event(http):
+    batch = json.dumps([MATCH | {"meta": {"nick": "Zoe\ud83d"}}, MATCH | {"player_b": "\ud83d"}, MATCH])
+    assert [a["status"] for a in http("POST", "events/batch", "ingest", content=batch).json()] == [422, 422, 201]
+
+
+def test_long_poll_ends_in_401_if_its_token_was_revoked(http, ledger, monkeypatch):
+    def meanwhile(after, limit):
+        ledger.revoke_token("read")
+        return real(0, limit)
+
+    real = ledger.events
+    monkeypatch.setattr(ledger, "events", meanwhile)
+    assert http("GET", "events?after=1&wait=5", "read").status_code == 401
+    assert http("GET", "events?after=2", "admin").status_code == 409
 
 
 def test_concurrent_requests_share_commits_and_fail_alone(http, ledger):

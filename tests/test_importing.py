@@ -118,6 +118,7 @@ def test_other_encodings_must_be_named(local):
         ("2025-07-01 12:00", {"timezone": "Europe/Oslo"}, "2025-07-01T10:00Z"),
         ("03/04/2025 18:30", {"date_format": "day-first"}, "2025-04-03T18:30Z"),
         ("03/04/2025", {"date_format": "mdy"}, "2025-03-04T00:00Z"),
+        ("25-03-04", {"date_format": "yy-mm-dd"}, "2025-03-04T00:00Z"),
         ("25.03.04", {"date_format": "%y.%m.%d"}, "2025-03-04T00:00Z"),
         ("1872-11-30", {}, "1872-11-30T00:00Z"),
     ],
@@ -143,7 +144,9 @@ def test_date_spellings(local, cell, options, expected):
     ],
 )
 def test_ways_to_say_who_won(local, columns, cells, winner):
-    match = only_match(local, f"Date;Time;White;Black;{columns};Duration\n2025-03-13;18:30;x;y;{cells};1:05,5\n")
+    match = only_match(
+        local, f"Date;Time;White;Black;{columns};Duration\n2025-03-13 00:00:00;18:30;x;y;{cells};1:05,5\n"
+    )
     assert (match.winner, match.at.hour, match.duration) == (winner, 18, 65.5)
 
 
@@ -164,6 +167,13 @@ def test_player_whose_id_looks_like_a_side_is_the_player(local):
         ("date,home,away,score,result\n2025-03-13,a,b,2-1,L\n", "score and result disagree"),
         ("date,home,away,score1,score2\n2025-03-13,a,b,2,\n", "score_b: '' is not a number"),
         ("date,home,away,winner\n2025-03-13,a,b,\n", "winner: empty"),
+        ("date,p1,p2,winner\n2025-03-13,7,9,2\n", "'2' is neither '7' nor '9'"),
+        ("date,winner,loser\n2025-03-13,draw,b\n", "'draw' is not a player"),
+        ("date,winner,loser\n2025-03-13,a,NULL\n", "player_b: empty"),
+        ("date,winner,loser,score\n2025-03-13,a,b,1-1\n", "disagrees with the winner"),
+        ("date,winner,loser\n25-03-01,a,b\n", "year first or last"),
+        ("id,date,winner,loser\n1,2025-03-13,a,b\n1,2025-03-13,b,a\n", "came earlier in this import"),
+        (json.dumps({"2024": ROWS, "2025": ROWS}), "Choose one with --sheet"),
         (
             '{"match_id": "m", "at": "2025-03-13", "player_a": "a", "player_b": "b", "winner": "a"}\n{oops\n',
             ":2: not valid JSON",
@@ -276,7 +286,7 @@ def test_balances_from_a_long_table(local):
 
 
 def test_balances_from_a_wide_table(local):
-    path = write("b.csv", "player,global_elo,sword_elo,EloAxe\nada,1600,1700,1500\nben,1400,,1300\n")
+    path = write("b.csv", "player,global_elo,elo_rank,sword_elo,EloAxe\nada,1600,1,1700,1500\nben,1400,2,,1300\n")
     with pytest.raises(BadInput, match="--games N"):
         local.import_ratings(path, at=day(0))
     local.import_ratings(path, at=day(0), how=RatingsOptions(games=50, source_start=1500, skip_default=1500))
@@ -284,6 +294,39 @@ def test_balances_from_a_wide_table(local):
         ("ben", "Axe", 800, 50),
         ("ada", "sword", 1200, 50),
     ]
+
+
+def test_rating_column_is_never_dropped_for_a_lookalike(local):
+    with pytest.raises(BadInput, match="Choose with --map rating=COLUMN"):
+        local.import_ratings(write("b.csv", "player,elo,blitz_elo,games\nada,1710,1690,50\n"), at=day(0))
+    local.import_ratings(write("b.csv", "player,rating,rating_deviation,games\nada,1710,65,50\n"), at=day(0))
+    assert ratings(local) == {"ada": 1710}
+
+
+def test_mended_balances_and_times_keep_their_meaning(local):
+    how = {"at": day(0), "how": RatingsOptions(games=5)}
+    local.import_ratings(write("b.csv", "player,x_elo\nada,15o0\n"), skip_invalid=True, **how)
+    local.import_ratings(write("mended", Path("b.rejects.csv").read_text().replace("15o0", "1500")), **how)
+    path = write("m.csv", "date,winner,loser\n2025-03-01 99:30,a,b\n")
+    local.import_files(path, skip_invalid=True, options=ReadOptions(timezone="Asia/Tokyo"))
+    local.import_files(write("mended", Path("m.rejects.csv").read_text().replace("99:30", "09:30")))
+    assert (ratings(local)["ada"], local.events(after=2)[0].event.at.hour) == (1500, 0)
+
+
+def test_source_sets_apart_files_whose_ids_both_count_from_one(local):
+    for month in ("03", "04"):
+        path = write("m.csv", f"id,date,winner,loser\n1,2025-{month}-01,a,b\n")
+        assert local.import_files(path, options=ReadOptions(source=month)).appended == 1
+
+
+def test_follow_takes_a_ruling_that_an_earlier_pipe_also_sent(local):
+    for _ in range(2):
+        subprocess.run(
+            [*COMMAND, "import", "-", "--follow"],
+            input=b'{"type":"PlayerBanned","player":"a","reason":"x"}',
+            check=True,
+        )
+        assert local.unban("a", reason="appeal").appended == 1
 
 
 def test_balance_after_a_first_match_needs_overwrite(local):

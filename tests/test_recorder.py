@@ -7,6 +7,13 @@ from rating_ledger.adapters.store.database import Database
 from rating_ledger.adapters.store.recorder import Recorder
 
 
+class WithoutIds(Recorder):
+    """The aggregate contract wants no notification ids back, where the application contract wants them."""
+
+    def insert_events(self, stored_events, **kwargs):
+        super().insert_events(stored_events, **kwargs)
+
+
 class OnEmptyTables:
     @pytest.fixture(autouse=True)
     def _tables(self, request, tmp_path):
@@ -18,7 +25,8 @@ class OnEmptyTables:
         self.database.close()
 
     def create_recorder(self):
-        return Recorder(self.database.reading, self.database.writing)
+        kind = WithoutIds if "Aggregate" in type(self).__name__ else Recorder
+        return kind(self.database.reading, self.database.writing)
 
 
 for _name in ("AggregateRecorder", "ApplicationRecorder", "TrackingRecorder", "ProcessRecorder"):

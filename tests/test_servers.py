@@ -95,7 +95,7 @@ def test_shutdown_finishes_what_it_accepted_and_ends_long_polls(local):
         ThreadPoolExecutor(9) as pool,
     ):
         assert server.url.startswith("http://127.0.0.1:")
-        polling = pool.submit(client.get, f"{server.url}/v1/events?after=99&wait=60")
+        polling = pool.submit(client.get, f"{server.url}/v1/events?after=1&wait=60")
         with local._database.writing():
             jobs = [pool.submit(client.post, f"{server.url}/v1/events", json=match) for match in matches(8)]
             wait_until(lambda: "queued_events 8" in client.get(f"{server.url}/metrics").text)

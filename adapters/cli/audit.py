@@ -21,7 +21,7 @@ from rating_ledger.adapters.cli.options import (
     time,
     when,
 )
-from rating_ledger.adapters.cli.output import emit, moment, save_csv, say, table
+from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say, table
 from rating_ledger.adapters.files.columns import columns
 from rating_ledger.domain.events import Recorded
 from rating_ledger.projections.explanation import Account, Explanation
@@ -126,7 +126,7 @@ def _show_statements(player: str, statements: list[Statement], limit: int) -> No
         say(sparkline([each.start, *(line.rating for line in each.lines)]))
         lines = [line for line in each.lines if not each.head_to_head or line.opponent == each.head_to_head.opponent]
         earlier, lines = (lines[:-limit], lines[-limit:]) if limit else ([], lines)
-        opening = f"{len(earlier):,} earlier lines (--limit 0 shows them)" if earlier else "start"
+        opening = f"{count(len(earlier), 'earlier line')} (--limit 0 shows all)" if earlier else "start"
         rows = [("", opening, "", points(earlier[-1].rating if earlier else each.start), "")]
         rows += [
             (
@@ -148,7 +148,7 @@ def _show_statements(player: str, statements: list[Statement], limit: int) -> No
 
 def _show_since(since: Since, rating: float) -> None:
     say()
-    rows = [(points(since.shown_then), f"shown at position {since.position}")]
+    rows = [(points(since.shown_then), f"shown at position {since.position}, going by what had been recorded")]
     for cause in since.causes:
         record, reach = cause.record, "" if cause.own else " It reached this rating indirectly."
         by = f"position {record.position}, by {record.actor}, {moment(record.recorded_at)}"
@@ -158,8 +158,8 @@ def _show_since(since: Since, rating: float) -> None:
 
 
 def sparkline(ratings: Sequence[float], width: int = 60) -> str:
-    count = min(width, len(ratings))
-    shown = [ratings[round(i * (len(ratings) - 1) / max(count - 1, 1))] for i in range(count)]
+    bars = min(width, len(ratings))
+    shown = [ratings[round(i * (len(ratings) - 1) / max(bars - 1, 1))] for i in range(bars)]
     low, span = min(shown), max(shown) - min(shown) or 1
     return "".join(_BARS[round((rating - low) / span * (len(_BARS) - 1))] for rating in shown)
 

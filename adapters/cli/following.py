@@ -1,19 +1,19 @@
 """import - --follow: committing JSON Lines from a pipe that may never end."""
 
+import signal
 import sys
-from hashlib import sha256
+from codecs import BOM_UTF8
 from queue import Queue
 from threading import Thread
 from time import sleep
 
 from rating_ledger.adapters.cli.output import say
-from rating_ledger.adapters.files.parsing import event_from, file_event_id
+from rating_ledger.adapters.files.parsing import event_from
 from rating_ledger.adapters.files.source import MAX_LINE
 from rating_ledger.adapters.ledger.importing import ImportReport
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.store.codec import encode
 from rating_ledger.domain.errors import BadInput, StoreError
-from rating_ledger.domain.events import Event, StateChange
+from rating_ledger.domain.events import Event
 from rating_ledger.projections.receipts import Receipt
 
 _MOST_IN_A_COMMIT = 2000
@@ -21,10 +21,15 @@ _RETRY_SECONDS = (1, 2, 4, 8, 15, 30)
 
 
 def follow_standard_input(ledger: Ledger, kit: str | None) -> ImportReport:
-    """Whatever has arrived while one commit ran goes into the next."""
+    """Whatever has arrived while one commit ran goes into the next. It ends with the pipe, or on a signal.
+
+    A pipe is never sent again as a file is, so rulings without an id go by the state that they find.
+    """
     arrivals: Queue[bytes] = Queue(_MOST_IN_A_COMMIT)
     Thread(target=_read, args=(arrivals,), daemon=True).start()
-    report, history, number, is_open = ImportReport(), sha256(), 0, True
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: Thread(target=arrivals.put, args=(b"",), daemon=True).start())
+    report, number, is_open = ImportReport(position=ledger.position), 0, True
 
     def skip(line: int, error: BadInput) -> None:
         report.skipped += 1
@@ -32,16 +37,14 @@ def follow_standard_input(ledger: Ledger, kit: str | None) -> ImportReport:
 
     while is_open:
         lines = [arrivals.get(), *(arrivals.get() for _ in range(arrivals.qsize()))]
-        is_open, events = lines[-1] != b"", dict[int, Event]()
-        for number, line in enumerate(lines, number + 1):  # noqa: B020
+        is_open, events = b"" not in lines, dict[int, Event]()
+        for line in lines:
+            number += 1
             try:
                 if len(line) > MAX_LINE:
                     raise BadInput(f"the line is over {MAX_LINE:,} bytes long")
                 if line.strip():
-                    event = events[number] = event_from(line.removeprefix(b"\xef\xbb\xbf"), kit)
-                    history.update(encode(event)[1].encode())
-                    if isinstance(event, StateChange) and event.event_id is None:
-                        events[number] = event.model_copy(update={"event_id": file_event_id(history)})
+                    events[number] = event_from(line.removeprefix(BOM_UTF8), kit)
             except BadInput as error:
                 skip(number, error)
         for line_number, answer in zip(events, _append(ledger, list(events.values())), strict=True):
@@ -50,7 +53,7 @@ def follow_standard_input(ledger: Ledger, kit: str | None) -> ImportReport:
             else:
                 report.duplicates += answer.duplicate
                 report.appended += not answer.duplicate
-    report.position = ledger.position
+                report.position = max(report.position, answer.position)
     return report
 
 

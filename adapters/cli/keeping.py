@@ -66,19 +66,24 @@ def rebuild(db: Db = DEFAULT_DB, json: Json = False) -> None:
 @app.command(epilog="Example: rating-ledger export backup.jsonl.gz")
 def export(
     file: Annotated[Path | None, Argument(help="Compressed if it ends in .gz. Default: standard output.")] = None,
-    forget: Annotated[str | None, text("Replace this player's id with a random token.", "PLAYER")] = None,
+    players: Annotated[
+        list[str] | None, text("Replace this player's id with a random token.", "PLAYER", "--forget")
+    ] = None,
     db: Db = DEFAULT_DB,
     json: Json = False,
 ) -> None:
     """Write the log and display names as JSON Lines."""
+    forget, *others = players or [""]
+    if others:
+        raise BadInput("--forget takes one player. Restore that export, and export it again for the next.")
     with opened(db) as ledger, working() as work:
         if file is None or str(file) == "-":
             if json:
                 raise BadInput("An export is many JSON documents. With --json, name a file to write it to.")
-            ledger.export(sys.stdout.buffer, forget=forget, work=work)
+            ledger.export(sys.stdout.buffer, forget=forget if players else None, work=work)
             return
         with new_file(file, "wb") as raw, gzip.open(raw, "wb", 3) if file.suffix == ".gz" else nullcontext(raw) as out:
-            head = ledger.export(cast("IO[bytes]", out), forget=forget, work=work)
+            head = ledger.export(cast("IO[bytes]", out), forget=forget if players else None, work=work)
     emit(head, json, lambda _: say(f"Exported {head.position:,} events to {file}. Head hash {head.hash}"))
 
 

@@ -57,14 +57,14 @@ def opened(db: str, actor: str | None = None, *, create: bool = False) -> "Ledge
     return Ledger.open(db, create=create, actor=actor)
 
 
-def time(value: str | None, flag: str = "--at") -> datetime | None:
+def time(value: str | None, flag: str = "--at", *, whole_day: bool = False) -> datetime | None:
     """RFC 3339; a date or time without a zone is UTC; or now, yesterday, or an age such as 3d, 12h or 90m."""
     if value is None:
         return None
     try:
         if age := re.fullmatch(r"(\d+)([dhm])", {"now": "0m", "yesterday": "1d"}.get(value, value)):
             return datetime.now(UTC) - timedelta(minutes=int(age[1]) * {"d": 1440, "h": 60, "m": 1}[age[2]])
-        at = datetime.fromisoformat(value.upper())
+        at = datetime.fromisoformat(value.upper() + "T23:59:59.999999" * (whole_day and len(value) <= 10))
         return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise BadInput(

@@ -102,6 +102,8 @@ def save_csv(path: Path, columns: Mapping[str, Iterable[Any]], as_json: bool) ->
         raise BadInput("--csv - and --json would both write to standard output. Give --csv a file.")
     else:
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+        if sys.stdout.isatty():
+            columns = {name: [safe(c) if isinstance(c, str) else c for c in cells] for name, cells in columns.items()}
         write_csv(sys.stdout, columns)
         raise typer.Exit
 

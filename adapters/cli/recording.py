@@ -47,7 +47,7 @@ Map = Annotated[list[str] | None, text("Say which column holds a field.", "FIELD
 SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Import the good rows, and write the rest to a file.")]
 Rejects = Annotated[Path, text("Where --skip-invalid writes. Default: here.", "FOLDER")]
 Encoding = Annotated[str, text("The text's encoding. Default: UTF-8.", "NAME")]
-Sheet = Annotated[str | None, text("The sheet of a workbook.", "NAME")]
+Sheet = Annotated[str | None, text("The sheet of a workbook, or the list in a JSON document.", "NAME")]
 
 
 @app.command("import", epilog="Example: rating-ledger import results.csv --map player_a=Host --map player_b=Guest")
@@ -71,7 +71,7 @@ def import_files(
     """Import matches or events. Importing a file again adds only what is new."""
     if follow:
         if files != ["-"] or dry_run or mapped:
-            raise BadInput("--follow reads events as JSON Lines from standard input: `import - --follow`.")
+            raise BadInput("--follow reads events as JSON Lines from standard input (-), with no --dry-run or --map.")
         from rating_ledger.adapters.cli.following import follow_standard_input
 
         with opened(db, actor, create=True) as ledger:
@@ -138,7 +138,7 @@ def _show_report(report: ImportReport) -> None:
         say(f"Skipped {problem}", err=True)
     for reading in report.readings:
         if reading.rejects_file:
-            say(f"Mend the skipped lines in {reading.rejects_file}, and import that.")
+            say(f"Mend the skipped lines in {reading.rejects_file} and import that, or else mend the original.")
     verb = "Would append" if report.dry_run else "Appended"
     rest = f"{count(report.duplicates, 'duplicate')}, {report.skipped:,} skipped"
     say(f"{verb} {count(report.appended, 'event')}; {rest}. The log is at position {report.position:,}.", bold=True)

@@ -128,6 +128,8 @@ def whatif(
         if swept:
             candidates = [(settings_in_words(swept.trials[0].settings), swept.best)]
         result = ledger.whatif(*candidates)
+        if sum(entry.applies for entry in ledger.rules_history()) > 1:
+            say("The rules have changed over time, but a candidate replaces them for all of it.", err=True)
     if write:
         with new_file(write) as file:
             file.write(candidates[0][1].to_toml())

@@ -1,5 +1,6 @@
 """demo, init and calc."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count as counting
 from pathlib import Path
@@ -13,7 +14,7 @@ from rating_ledger.adapters.cli.options import DEFAULT_DB, NEGATIVE_NUMBERS, Act
 from rating_ledger.adapters.cli.output import count, emit, print_json, say, working
 from rating_ledger.adapters.cli.rulings import show_changes
 from rating_ledger.domain.calculator import Result, calculate
-from rating_ledger.domain.errors import LedgerError
+from rating_ledger.domain.errors import LedgerError, NotFound
 
 app = group()
 _DEMO_ACTOR = "rating-ledger demo"
@@ -102,10 +103,14 @@ def init(
     db: Db = DEFAULT_DB,
     json: Json = False,
 ) -> None:
-    """Create a ledger. One that exists is left as it is."""
-    from rating_ledger.adapters.ledger.reading import LedgerReader
+    """Create a ledger. One that already has history is left as it is."""
+    from rating_ledger.adapters.ledger.ledger import Ledger
 
-    with LedgerReader.open(db, rules=rules, actor=actor) as ledger:
+    # A refused import leaves a ledger with no history, and its rules should still be free to choose.
+    with suppress(NotFound), Ledger.open(db, create=False, actor=actor) as ledger:
+        if rules is not None and ledger.position == 1:
+            ledger.apply_rules(rules, retroactive=True, previewed_at=1)
+    with Ledger.open(db, rules=rules, actor=actor) as ledger:
         result = {"db": ledger.location, "position": ledger.position, "rules": ledger.rules()}
     emit(result, json, lambda _: say(f"The ledger at {result['db']} is ready, at position {result['position']}."))
 

@@ -32,7 +32,10 @@ _HEADINGS = {
     "kit": "kit mode gamemode",
     **_PER_KIT,
 }
-_NOT_KITS = {"global", "overall", "total", "peak", "best", "highest", "max", "average", "season", "current"}
+_NOT_KITS = (
+    "global overall total peak best highest max min average season current previous last old new "
+    "change delta rank deviation volatility"
+)
 
 
 def _kit_columns(header: Sequence[str]) -> dict[str, str]:
@@ -45,7 +48,7 @@ def _kit_columns(header: Sequence[str]) -> dict[str, str]:
                 rf"(?:kits\.)?(.+?)(?:[ _.-]+|(?<=[a-z])(?=[A-Z])){word}|{word}(?:[ _.-]+|(?=[A-Z]))(.+)",
                 heading.strip(),
             )
-            if named and (kit := named[1] or named[2]).lower() not in _NOT_KITS:
+            if named and (kit := named[1] or named[2]).lower() not in _NOT_KITS.split():
                 found[f"{field}:{kit}"] = heading.strip()
     return {field: heading for field, heading in found.items() if f"rating:{field.partition(':')[2]}" in found}
 
@@ -63,7 +66,7 @@ def stage_balances(
     """Display names are put in `names`."""
     mapped = dict(options.map)
     by_kit = {field: "" for field in mapped if ":" in field and field.partition(":")[0] in _PER_KIT}
-    headings, kind = Headings(_HEADINGS | by_kit, mapped), kind_of(source)
+    headings, kind = Headings(_HEADINGS | by_kit, mapped), kind_of(source, options.sheet)
     table = table_of(source, kind, options, lambda cells: headings.recognise(cells) + len(_kit_columns(cells[:1000])))
     columns = headings.locate(source.name, table.header)
     if not any(field.startswith("rating") for field in mapped) and not {"kit", "rating"} <= columns.keys():
@@ -74,6 +77,12 @@ def stage_balances(
     if "player" not in columns and "name" in columns:
         columns["player"] = columns.pop("name")
     kits = [field[len("rating") :] for field in columns if field.startswith("rating:")]
+    if kits and "rating" in columns and not any(field.startswith("rating:") for field in mapped):
+        one, other = (table.header[columns[field]].strip() for field in ("rating", f"rating{kits[0]}"))
+        raise BadInput(
+            f"{source.name}: the rating could be {one!r}, or {other!r} could be a kit's. "
+            "Choose with --map rating=COLUMN, or for each kit --map rating:KIT=COLUMN."
+        )
     if kits:
         columns.pop("rating", None)
     elif "rating" in columns:

@@ -8,6 +8,8 @@ from rating_ledger.adapters.files.tables import UNREADABLE
 from rating_ledger.domain.errors import BadInput, quoted
 
 BLANKS = frozenset(("", "na", "n/a", "#n/a", "null", "none", "nan", "\\n", "-", "–", "—"))
+# Nobody means these as an id or a kit. The other blanks, such as NA, could be one.
+_NULLS = frozenset(("NULL", "null", "N/A", "#N/A", "\\N"))
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?P<group>[ ,.'’\xa0\u202f])\d{3}(?:(?P=group)\d{3})*(?P<tail>[.,]\d+)?")
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
@@ -22,6 +24,8 @@ def pick(cells: Sequence[str], columns: Mapping[str, int], header: Sequence[str]
             raise BadInput(f"{len(cells)} cells under {len(header)} headings. Quote any cell that holds a separator.")
         cells = [*cells, *[""] * len(header)]
     fields = {field: cells[index].strip() for field, index in columns.items()}
+    if not _NULLS.isdisjoint(fields.values()):
+        fields = {field: "" if cell in _NULLS else cell for field, cell in fields.items()}
     text = "".join(fields.values())
     if not text or cells == header:
         return None

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from datetime import datetime
 from typing import IO, Any
@@ -13,11 +13,13 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _FLOATS = {"rating", "delta", "before", "after"}
 
 
-def columns(rows: Sequence[Any], shape: type | None = None) -> dict[str, list[Any]]:
+def columns(rows: Any, shape: type | None = None) -> dict[str, list[Any]]:
     """Standings, board entries, statement lines or changes, as `pandas.DataFrame` and `polars.DataFrame` take them.
 
+    A board, statement, season table or effect gives its rows.
     `shape` is the rows' class, for the headings of a list that may be empty.
     """
+    rows = getattr(rows, "entries", getattr(rows, "lines", getattr(rows, "changes", rows)))
     names = [field.name for field in fields(shape or rows[0])] if shape or rows else []
     table = {name: [getattr(row, name) for row in rows] for name in names}
     # polars wants one type in a column, and whole ratings are ints.

@@ -10,8 +10,9 @@ from zoneinfo import ZoneInfo
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.values import from_us
 
-DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day-first", "month-first", "year-first"
 _ORDERS = {"dmy": DAY_FIRST, "dayfirst": DAY_FIRST, "mdy": MONTH_FIRST, "monthfirst": MONTH_FIRST}
+_ORDERS |= {"ymd": YEAR_FIRST, "yearfirst": YEAR_FIRST}
 # Such as 3/4/2025, perhaps after a weekday or a time.
 EITHER_WAY = re.compile(r"(?<![\d./:+-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _DIGITS = re.compile(r"(-?\d+)([.,]\d+)?")
@@ -40,7 +41,12 @@ def settle_order(name: str, dates: Iterable[tuple[int, str]]) -> str:
     """Day or month first, as the file's own dates prove."""
     proofs: dict[str | None, str] = {}
     for line, text in dates:
-        if (found := EITHER_WAY.search(text)) and (first := int(found[1])) != (second := int(found[3])):
+        if (found := EITHER_WAY.search(text)) and found[2] == "-" and len(found[4]) == 2 and int(found[4]) <= 31:
+            raise BadInput(
+                f"{name}:{line}: {quoted(found[0])} could have the year first or last. "
+                f"Give --date-format {YEAR_FIRST}, {DAY_FIRST} or {MONTH_FIRST}."
+            )
+        if found and (first := int(found[1])) != (second := int(found[3])):
             proves = DAY_FIRST if first > 12 else MONTH_FIRST if second > 12 else None
             if min(first, second) <= 12 and max(first, second) <= 31:
                 proofs.setdefault(proves, f"{quoted(found[0])} on line {line}")
@@ -71,9 +77,12 @@ class Dates:
             return at if at.tzinfo is UTC else (at if at.tzinfo else at.replace(tzinfo=self.zone)).astimezone(UTC)
         except (ValueError, ArithmeticError, re.error) as error:
             cause = f" ({error})" if isinstance(error, BadInput) else ""
-            raise BadInput(
-                f"{field}: {quoted(text)} is not a date{cause}. Write it like 2025-03-01 18:30, or give --date-format."
-            ) from None
+            remedy = (
+                f"The file is read as {self.format}."
+                if self.format
+                else "Write 2025-03-01 18:30, or give --date-format."
+            )
+            raise BadInput(f"{field}: {quoted(text)} is not a date{cause}. {remedy}") from None
 
 
 @lru_cache(maxsize=4096)
@@ -90,8 +99,8 @@ def _read(text: str, form: str | None) -> datetime:
     # Remarks in brackets go, and so does the GMT of GMT+1, which dateutil would take to mean an hour west.
     text = re.sub(r"\s*\([^()]*\)$|(?:UTC|GMT)(?=[+-]\d)", "", text)
     if found := EITHER_WAY.search(text):
-        day, month = (found[3], found[1]) if form == MONTH_FIRST else (found[1], found[3])
-        year = int(found[4]) if len(found[4]) == 4 else parser.parserinfo().convertyear(int(found[4]))
+        day, month, years = found.group(*{MONTH_FIRST: (3, 1, 4), YEAR_FIRST: (4, 3, 1)}.get(form or "", (1, 3, 4)))
+        year = int(years) if len(years) == 4 else parser.parserinfo().convertyear(int(years))
         written = datetime(year, int(month), int(day)).date()  # noqa: DTZ001
         text = f"{text[: found.start()]}{written}{text[found.end() :]}"
     elif found := re.match(r"(\d{4})[./-](\d\d?)[./-]\d", text):

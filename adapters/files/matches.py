@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
 from rating_ledger.adapters.files.cells import BLANKS, number, seconds
-from rating_ledger.adapters.files.dates import Dates
+from rating_ledger.adapters.files.dates import Dates, zone_named
 from rating_ledger.adapters.files.headings import Headings, listed
 from rating_ledger.domain.errors import BadInput, quoted, suggest
 from rating_ledger.domain.events import DEFAULT_KIT, MatchFinished, checked
@@ -19,6 +19,7 @@ HEADINGS = {
     "match_id": "matchid gameid id",
     "at": "at date timestamp datetime playedat endedat finishedat matchdate gamedate dateplayed utcdate",
     "time": "time utctime kickoff",
+    "timezone": "timezone",
     "kit": "kit mode gamemode",
     **{
         f"player_{side}": " ".join(
@@ -56,12 +57,15 @@ _WINNERS = {
     **dict.fromkeys(_DRAWS, _DRAW),
     "h": _A,
 }
+_WORDED_WINNERS = {word: side for word, side in _WINNERS.items() if not word.isdecimal()}
 _RESULTS = {
     **dict.fromkeys(("w", "win", "won", "h", "home", "white", "1", "1.0", "1.00"), _A),
     **dict.fromkeys(("l", "loss", "lose", "lost", "a", "away", "black", "0", "0.0", "0.00"), _B),
     **dict.fromkeys((*_DRAWS, "t", "0.5", "0.50", ".5", "½", "1/2"), _DRAW),
 }
 _UNPLAYED = BLANKS | {"?", "*", "v", "vs", "tbd", "p-p", "postponed", "cancelled", "-:-"}
+_MIDNIGHT = re.compile(r"[T ]0?0:00(:00(\.0+)?)?$")
+_MADE = re.compile(r"(\d{8}|row)-[0-9a-f]{16}")
 _SCORE = re.compile(r"(\d+(?:[.,]\d+)?|½|1/2)\s*[-–—−:]\s*(\d+(?:[.,]\d+)?|½|1/2)")
 
 
@@ -75,7 +79,7 @@ def locate(name: str, header: Sequence[str], headings: Headings) -> dict[str, in
         columns["at"] = columns.pop("time")
     if {"winner", "loser"} <= columns.keys() and not {"player_a", "player_b"} <= columns.keys():
         needed = ["at"]
-        columns = {f: i for f, i in columns.items() if f not in ("player_a", "player_b", *_VERDICTS[2:5])}
+        columns = {f: i for f, i in columns.items() if f not in ("player_a", "player_b", "score_a", "score_b")}
     else:
         needed = ["at", "player_a", "player_b"]
         needed += [partners[field] for field in ("score_a", "score_b") if field in columns]
@@ -95,12 +99,17 @@ class MatchReader:
     decimal_comma: bool
 
     def time(self, fields: Mapping[str, str]) -> datetime:
-        day, clock = fields["at"], fields.get("time")
-        if clock and clock.lower() not in BLANKS and ":" not in day.removesuffix("T00:00:00"):
+        day, clock, zone = fields["at"], fields.get("time"), fields.get("timezone")
+        if clock and clock.lower() not in BLANKS and ":" not in (date := _MIDNIGHT.sub("", day)):
             if not re.search(r"\d:\d\d|\d ?[ap]\.?m", clock, re.IGNORECASE):
                 raise BadInput(f"time: {quoted(clock)} is not a time of day. Write it like 18:30.")
-            day = f"{day.removesuffix('T00:00:00')} {clock}"
-        return self.dates.read(day)
+            day = f"{date} {clock}"
+        return (replace(self.dates, zone=zone_named(zone)) if zone else self.dates).read(day)
+
+    def given_id(self, fields: Mapping[str, str]) -> str:
+        """The row's own id, set apart by `source` unless the ledger made it or that is already done."""
+        given, mark = fields.get("match_id", ""), f"{self.source}:"
+        return mark + given if given and self.source and not (given.startswith(mark) or _MADE.match(given)) else given
 
     def row_id(self, fields: Mapping[str, str], at: datetime) -> tuple[str, int]:
         """An id from the time, kit and players, never the result, and a number that is as unique."""
@@ -133,22 +142,23 @@ class MatchReader:
             if fields.keys() & _VERDICTS[2:]:
                 return None
             raise BadInput('winner: empty. Name the winner or write "draw", or remove a match that was not played.')
-        if verdict:
+        if verdict and ending != "aborted":
             facts["winner"] = a if verdict == _A else b
         return checked(MatchFinished, facts)
 
     def _verdict(self, fields: Mapping[str, str], a: str, b: str) -> int | None:
         if "player_a" not in fields:
-            is_draw = _RESULTS.get(fields.get("result", "").lower()) == _DRAW
-            return None if fields.get("ending", "").lower() in ("draw", "aborted") else _DRAW if is_draw else _A
+            return self._named_verdict(fields)
+        # Where ids are numbers, a 1 or a 2 could be a player as well as a side.
+        sides = _WORDED_WINNERS if a.isdecimal() or b.isdecimal() else _WINNERS
         said: dict[str, int] = {}
         for field, sign in (("winner", 1), ("loser", -1)):
             if cell := fields.get(field, ""):
-                side = _A if cell == a else _B if cell == b else _WINNERS.get(re.sub(r"[ _]|\.0+$", "", cell.lower()))
+                side = _A if cell == a else _B if cell == b else sides.get(re.sub(r"[ _]|\.0+$", "", cell.lower()))
                 if side is not None:
                     said[field] = sign * side
                 elif cell.lower() not in BLANKS:
-                    hint = suggest(cell, (a, b)) or ' Name one of them, a side, or "draw".'
+                    hint = suggest(cell, (a, b)) or ' Name one of them, a side (a or b), or "draw".'
                     raise BadInput(f"{field}: {quoted(cell)} is neither {quoted(a)} nor {quoted(b)}.{hint}")
         if "score_a" in fields and not {fields["score_a"].lower(), fields["score_b"].lower()} <= _UNPLAYED:
             said["the scores"] = self._compare(fields["score_a"], fields["score_b"], "score_a", "score_b")
@@ -164,6 +174,20 @@ class MatchReader:
         if len(set(said.values())) > 1:
             raise BadInput(f"{' and '.join(said)} disagree about who won. Mend one, or choose one with --map.")
         return next(iter(said.values()), None)
+
+    def _named_verdict(self, fields: Mapping[str, str]) -> int | None:
+        """For a table whose only players are its winner and loser."""
+        result, score = fields.get("result", "").lower(), _SCORE.fullmatch(fields.get("score", ""))
+        for field in ("winner", "loser"):
+            if fields[field].lower() in _DRAWS[:4]:
+                raise BadInput(f"{field}: {quoted(fields[field])} is not a player. Name both, with the ending draw.")
+        if _RESULTS.get(result) == _DRAW or fields.get("ending", "").lower() == "draw":
+            return _DRAW
+        if result in _UNPLAYED - BLANKS or _RESULTS.get(result) == _B or (score and score[1] == score[2]):
+            raise BadInput(
+                "the result or score disagrees with the winner. Mend one, or choose with --map winner=COLUMN."
+            )
+        return _A
 
     def _compare(self, first: str, second: str, *names: str) -> int:
         a, b = (

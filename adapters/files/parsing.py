@@ -5,7 +5,6 @@ from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Any
 from zlib import crc32
 
 from pydantic_core import from_json, to_json
@@ -70,11 +69,6 @@ def fingerprint(subject: str) -> int:
     return crc32(subject.encode())
 
 
-def file_event_id(history: Any) -> str:
-    """The id of an event that has none, from the running hash of its file's events up to it."""
-    return f"file-{history.hexdigest()[:32]}"
-
-
 def event_from(text: str | bytes, kit: str | None) -> Event:
     event = parse_event_json(text)
     if kit is None or "kit" in event.model_fields_set or "kit" not in EVENT_TYPES[event.type].model_fields:
@@ -112,7 +106,7 @@ def parse_rows(
         try:
             if (fields := pick(cells, columns, header)) is None:
                 continue
-            match_id = fields.get("match_id", "")
+            match_id = reader.given_id(fields)
             at = reader.time(fields)
             parsed.times.append(to_us(at))
             if not match_id:

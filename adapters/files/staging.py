@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from rating_ledger.adapters.files import dates, matches
 from rating_ledger.adapters.files.headings import Headings
 from rating_ledger.adapters.files.options import ReadOptions
-from rating_ledger.adapters.files.parsing import Parsed, Problem, file_event_id, fingerprint, parse_events, parse_rows
+from rating_ledger.adapters.files.parsing import Parsed, Problem, fingerprint, parse_events, parse_rows
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.tables import Rows, Table, json_lines, kind_of, table_of
 from rating_ledger.adapters.store.codec import Encoded, decode, encode
@@ -79,7 +79,7 @@ class Staged:
             payloads = [entry[1] for entry in entries]
             for start, stop in pairwise([-1, *block.without_ids]):
                 history.update("".join(payloads[start + 1 : stop + 1]).encode())
-                entries[stop] = _with(entries[stop], event_id=file_event_id(history))
+                entries[stop] = _with(entries[stop], event_id=f"file-{history.hexdigest()[:32]}")
             history.update("".join(payloads[max(block.without_ids, default=-1) + 1 :]).encode())
             self._revise(index, entries, block.without_ids)
 
@@ -127,11 +127,11 @@ def _with(entry: Encoded, **fields: str) -> Encoded:
 
 
 def stage(source: Source, options: ReadOptions, spool: IO[bytes], work: Work) -> Staged:
-    kind = kind_of(source)
+    kind = kind_of(source, options.sheet)
     headings = Headings(matches.HEADINGS, options.map)
     staged = Staged(source, spool, Reading(source.name, "events in JSON"), kind)
     rough_size = source.path.stat().st_size // (150 if kind == "jsonl" else 60)
-    if kind in ("json", "jsonl") and not options.map and _holds_events(source, kind):
+    if kind.startswith("json") and not options.map and _holds_events(source, kind):
         parse = partial(parse_events, source.name, options.kit)
         staged.take(work.map(parse, batched(json_lines(source, kind)), rough_size), work)
         staged.give_event_ids()
@@ -179,7 +179,10 @@ def _holds_events(source: Source, kind: str) -> bool:
     return not shapes or any(
         str(record.get("type")) in EVENT_TYPES
         or (
-            (len(record.keys() & {"type", "match_id", "at", "player_a", "player_b"}) >= 3 and "match_id" in record)
+            (
+                len(record.keys() & {"type", "match_id", "at", "player_a", "player_b"}) >= 3
+                and record.keys() >= {"match_id", "at"}
+            )
             and not record.keys() & _ONLY_IN_TABLES
         )
         for record in shapes

@@ -1,14 +1,15 @@
 """CSV, TSV, spreadsheets and JSON records, all as a header and rows of text."""
 
 import csv
+import math
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from rating_ledger.adapters.files.options import ReadOptions
 from rating_ledger.adapters.files.source import MAX_LINE, Source
@@ -33,8 +34,8 @@ class Table:
     decimal_comma: bool = False
 
 
-def kind_of(source: Source) -> str:
-    """Going by content, since standard input has no name: "workbook", "json", "jsonl" or "text"."""
+def kind_of(source: Source, sheet: str | None = None) -> str:
+    """Going by content, since standard input has no name: "workbook", "text", "jsonl" or "json:PATH"."""
     with source.binary() as file:
         if file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             return "workbook"
@@ -47,8 +48,8 @@ def kind_of(source: Source) -> str:
         first = _parsed(lines[0]) if lines else {}
         is_wrapper = isinstance(first, dict) and len(lines) == 1 and any(map(_is_records, first.values()))
         is_spread = first is None and ((len(start) == MAX_LINE and len(lines) == 1) or _opens(lines))
-        return "json" if is_wrapper or is_spread else "jsonl"
-    return "json" if start[0] == "[" and start[1:].lstrip()[:1] in "{]" else "text"
+        return f"json:{_records_in(source, sheet)}" if is_wrapper or is_spread else "jsonl"
+    return f"json:{_records_in(source, sheet)}" if start[0] == "[" and start[1:].lstrip()[:1] in "{]" else "text"
 
 
 def _opens(lines: list[str]) -> bool:
@@ -76,36 +77,66 @@ def json_lines(source: Source, kind: str) -> Iterator[tuple[int, str]]:
 
     try:
         with source.text() as text:
-            starts = (prefix for prefix, event, _ in ijson.parse(_AsUtf8(text)) if event == "start_map")
-            prefix = next((prefix for prefix in starts if prefix.split(".")[-1] == "item"), None)
-        with source.text() as text:
-            for number, item in enumerate(ijson.items(_AsUtf8(text), prefix or "", use_float=True), 1):
+            # A list inside an object has been measured already, in the search for it.
+            stream = _Bounded(source.name, text, MAX_LINE if kind == "json:item" else math.inf)
+            for number, item in enumerate(
+                ijson.items(stream, kind.partition(":")[2], buf_size=4096, use_float=True), 1
+            ):
+                stream.since_record = 0
                 if item != []:
                     yield number, to_json(item).decode()
+    except (ijson.JSONError, PydanticSerializationError, UnicodeEncodeError) as error:
+        raise _not_json(source, error) from None
+
+
+def _records_in(source: Source, chosen: str | None) -> str:
+    """The path to a document's list of records, in ijson's terms."""
+    import ijson
+
+    lists: dict[str, str] = {}
+    try:
+        with source.text() as text:
+            stream = _Bounded(source.name, text)
+            for prefix, event, _ in ijson.parse(stream, buf_size=4096):
+                if len(prefix) > 1000:
+                    raise BadInput(f"{source.name} is nested too deeply.")
+                if event == "end_map" and f".{prefix}.".find(".item.") == len(prefix) - 4 >= 0:
+                    lists[prefix[:-5]], stream.since_record = prefix, 0
+                    if prefix == "item" or len(lists) > 100:
+                        break
     except (ijson.JSONError, ValueError) as error:
-        if isinstance(error, BadInput):
-            raise
-        raise BadInput(f"{source.name} is not valid JSON: {' '.join(str(error).split())[:200]}") from None
+        raise error if isinstance(error, BadInput) else _not_json(source, error) from None
+    if len(lists) > 1 and chosen not in lists:
+        raise BadInput(f"{source.name} has the lists {quoted(list(lists))}. Choose one with --sheet.")
+    return lists[chosen] if chosen in lists else next(iter(lists.values()), "")
+
+
+def _not_json(source: Source, error: Exception) -> BadInput:
+    return BadInput(f"{source.name} is not valid JSON: {' '.join(str(error).split())[:200]}")
 
 
 @dataclass
-class _AsUtf8:
-    text: Any
+class _Bounded:
+    """Text as UTF-8 for the parser, which would otherwise hold a record of any size."""
+
+    name: str
+    text: IO[str]
+    most: float = MAX_LINE
+    since_record: int = 0
 
     def read(self, size: int) -> bytes:
-        data: bytes = self.text.read(size).encode()
-        return data
+        self.since_record += size
+        if self.since_record > self.most:
+            raise BadInput(f"{self.name}: a record is over {MAX_LINE:,} characters long.")
+        return self.text.read(size).encode()
 
 
 def json_table(source: Source, kind: str) -> Table:
     """Nested fields are named by dotted path."""
-    paths: dict[str, None] = {}
-    shapes = set()
-    for number, line in json_lines(source, kind):
-        record = _parsed(line)
-        if isinstance(record, dict) and (number < 200 or tuple(record) not in shapes) and len(paths) < 1000:
-            shapes.add(tuple(record))
-            paths |= dict.fromkeys(_leaves(record))
+    paths: dict[str, Any] = {}
+    for _, line in json_lines(source, kind):
+        if isinstance(record := _parsed(line), dict) and len(paths) < 1000:
+            paths |= _leaves(record)
     header = list(paths)
 
     def rows() -> Rows:
@@ -176,7 +207,11 @@ def workbook_table(source: Source, recognise: Recognise, sheet: str | None) -> T
             book = CalamineWorkbook.from_filelike(file)
         if sheet is not None and sheet not in book.sheet_names:
             raise BadInput(f"{source.name} has no sheet {quoted(sheet)}, only {quoted(book.sheet_names)}.")
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names if sheet in (None, name)}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False)
+            for name in book.sheet_names
+            if sheet in (None, name)
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise BadInput(f"{source.name} is not a workbook that can be read: {error}") from None
 

@@ -5,11 +5,13 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
+from pydantic import ConfigDict
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, describe_problems
+from rating_ledger.domain.values import Frozen
 
 _STATUSES = {NotFound: 404, Conflict: 409, BadInput: 422}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
@@ -35,6 +37,12 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 
+class Body(Frozen):
+    """A request's JSON. It is built at once, since FastAPI warns when it has to build one later."""
+
+    model_config = ConfigDict(defer_build=False)
+
+
 def answer(result: Any, status: int = 200) -> Response:
     """Results are already typed, so FastAPI's second validation of them is skipped."""
     return Response(to_json(result, inf_nan_mode="null"), status, media_type="application/json")
@@ -45,6 +53,8 @@ def problem_of(error: BaseException) -> Problem:
         status, detail = error.status_code, error.detail
     elif isinstance(error, RequestValidationError):
         status, detail = 422, describe_problems(error.errors())
+        if isinstance(error.body, bytes):
+            detail = "The body was not read as JSON. Send it with Content-Type: application/json."
     elif isinstance(error, BadInput):
         status, detail = next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), str(error)
     elif isinstance(error, StoreError):

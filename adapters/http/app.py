@@ -34,8 +34,8 @@ _MACHINE_PATHS = ("/v1", "/healthz", "/metrics", "/openapi.json")
 
 def create_app(ledger: Ledger, *, ticks: bool = True, replay_processes: bool = False) -> FastAPI:
     metrics = Metrics()
-    lanes = Lane(ledger, replay_processes), Lane(ledger, replay_processes)
-    service = Service(ledger, metrics, Committer(ledger, metrics), *lanes)
+    lanes = [Lane(ledger, replay_processes) for _ in range(3)]
+    service = Service(ledger, metrics, Committer(ledger, metrics), lanes[0], lanes[1], lanes[2])
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -1,5 +1,6 @@
 """Events in, and the feed out."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from time import monotonic
@@ -7,7 +8,6 @@ from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import create_model
-from pydantic_core import from_json
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
@@ -15,7 +15,7 @@ from rating_ledger.adapters.http.answers import Problem, answer, problem_of
 from rating_ledger.adapters.http.limits import MAX_BATCH, MAX_EVENT_BYTES, MAX_PAGE, MAX_WAIT_SECONDS
 from rating_ledger.adapters.http.service import Reader, Service, TheService, allowed
 from rating_ledger.adapters.ledger.tokens import Token, hash_of
-from rating_ledger.domain.errors import BadInput, NotFound
+from rating_ledger.domain.errors import BadInput, Conflict, NotFound
 from rating_ledger.domain.events import EVENT_TYPES, Event, MatchFinished, parse_event, parse_event_json
 from rating_ledger.domain.values import LAST_POSITION
 from rating_ledger.projections.receipts import Receipt
@@ -82,8 +82,9 @@ async def post_batch(request: Request, service: TheService) -> Response:
     """Append a list of events, and answer for each in order. A bad one does not hold up the rest."""
     token_hash, token = await _sender(service, request)
     try:
-        items = from_json(await request.body())
-    except ValueError as error:
+        # This parser lets half an emoji or deep nesting through, for that one event to be refused.
+        items = json.loads(await request.body())
+    except (ValueError, RecursionError) as error:
         raise BadInput(f"not valid JSON: {error}") from None
     if not isinstance(items, list):
         raise BadInput("A batch is a JSON list of events.")
@@ -102,17 +103,21 @@ async def post_batch(request: Request, service: TheService) -> Response:
 @router.get("/events", response_model=Feed)
 async def feed(
     service: TheService,
-    _: Reader,
+    token: Reader,
     after: Annotated[int, Query(ge=0, le=LAST_POSITION)] = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = MAX_PAGE,
     wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for an event.")] = 0,
 ) -> Response:
     """The events that follow a position, with no gaps."""
     deadline = monotonic() + wait
+    if after > (head := await run_in_threadpool(lambda: service.ledger.position)):
+        raise Conflict(f"after: the log ends at position {head}. Was this ledger restored from an older backup?")
     while not (records := await run_in_threadpool(service.ledger.events, after, limit)):
         if service.is_closing or (left := deadline - monotonic()) <= 0:
             break
         await service.committer.next_commit(min(left, _POLL_SECONDS))
+    if wait and token not in (await run_in_threadpool(service.ledger.live_tokens)).values():
+        allowed(None, "read")  # It was revoked during the wait.
     events = [
         {
             "position": r.position,

@@ -8,7 +8,7 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from rating_ledger.adapters.http.answers import answer
+from rating_ledger.adapters.http.answers import Body, answer
 from rating_ledger.adapters.http.limits import MAX_PAGE
 from rating_ledger.adapters.http.service import Ingester, Reader, Service, TheService, Viewer
 from rating_ledger.adapters.ledger.audit import SeasonTable
@@ -21,7 +21,7 @@ from rating_ledger.adapters.ledger.trials import MAX_CANDIDATES, RulesEntry, Swe
 from rating_ledger.domain.calculator import Calculation, Result, calculate
 from rating_ledger.domain.matchmaking import MAX_QUEUE, Waiting
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.domain.values import Frozen, Id, Time
+from rating_ledger.domain.values import Id, Time
 from rating_ledger.projections.boards import Leaderboard, Profile
 from rating_ledger.projections.comparison import WhatIf
 from rating_ledger.projections.explanation import Explanation
@@ -51,7 +51,7 @@ async def now_or_replayed(service: Service, token: Token | None, job: Any, *args
     """The present comes from the read tables at once; any other moment waits its turn for a replay."""
     if options.get("at") is None and options.get("known_at") is None:
         return await run_in_threadpool(job, service.ledger, *args, **options)
-    return await service.lane(token).run(job, *args, **options)
+    return await service.lane(token, is_past=True).run(job, *args, **options)
 
 
 @router.get("/leaderboard", response_model=Leaderboard)
@@ -137,7 +137,9 @@ async def season(
     service: TheService, viewer: Viewer, season: str, kit: str | None = None, limit: Limit = 25, offset: Offset = 0
 ) -> Response:
     """A season's final table as awarded, and as since corrected."""
-    return answer(await service.lane(viewer).run(Ledger.season, season, kit or None, limit=limit, offset=offset))
+    return answer(
+        await service.lane(viewer, is_past=True).run(Ledger.season, season, kit or None, limit=limit, offset=offset)
+    )
 
 
 @router.get("/flags", response_model=list[Flag])
@@ -162,7 +164,7 @@ def rules_history(service: TheService, _: Reader) -> Response:
     return answer(service.ledger.rules_history())
 
 
-class WhatIfRequest(Frozen):
+class WhatIfRequest(Body):
     candidates: dict[Id, RuleSet] = Field(min_length=1, max_length=MAX_CANDIDATES)
     changes: bool = Field(False, description="Also list every standing that would differ.")
 
@@ -184,7 +186,7 @@ async def whatif(service: TheService, _: Reader, request: WhatIfRequest) -> Resp
     return answer(await service.staff.run(_whatif, request))
 
 
-class SweepRequest(Frozen):
+class SweepRequest(Body):
     grid: dict[Id, list[Any]]
     base: RuleSet | None = None
     holdout: float = 0.2
@@ -196,7 +198,7 @@ async def sweep(service: TheService, _: Reader, request: SweepRequest) -> Respon
     return answer(await service.staff.run(Ledger.sweep, request.grid, request.base, holdout=request.holdout))
 
 
-class QueueRequest(Frozen):
+class QueueRequest(Body):
     queue: list[Waiting] = Field(max_length=MAX_QUEUE)
     at: Time | None = None
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import Field, JsonValue
 from starlette.concurrency import run_in_threadpool
 
-from rating_ledger.adapters.http.answers import answer
+from rating_ledger.adapters.http.answers import Body, answer
 from rating_ledger.adapters.http.limits import MAX_BATCH
 from rating_ledger.adapters.http.service import Admin, Ingester, Service, TheService
 from rating_ledger.adapters.ledger.ledger import Ledger
@@ -14,17 +14,18 @@ from rating_ledger.adapters.ledger.rulings import Effect
 from rating_ledger.adapters.ledger.tokens import Token
 from rating_ledger.domain.events import DEFAULT_KIT
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.domain.values import Frozen, Id, Points, Position, Reason, Time
+from rating_ledger.domain.values import Id, Points, Position, Reason, Time
 
 router = APIRouter(prefix="/v1", tags=["rulings"])
 
 
-class Ruling(Frozen):
+class Ruling(Body):
     """A request's fields are the arguments of the `Ledger` method that it names."""
 
     method: ClassVar[str]
     dry_run: bool = Field(False, description="Work out the effect, and write nothing.")
     previewed_at: Position | None = Field(None, description="Refuse with 409 if that dry run no longer holds.")
+    event_id: Id | None = Field(None, description="Makes a retry harmless, even after a later ruling.")
 
     def on(self, ledger: Ledger, actor: str) -> Effect:
         arguments = dict(self)
@@ -142,7 +143,7 @@ _add_route("/seasons", EndSeason)
 _add_route("/rules", ApplyRules)
 
 
-class Names(Frozen):
+class Names(Body):
     names: dict[Id, Id | None] = Field(max_length=MAX_BATCH, description="By player id. null removes a name.")
 
 

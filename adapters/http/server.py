@@ -26,6 +26,7 @@ def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     log.setLevel(logging.INFO)
     app = create_app(ledger, ticks=ticks, replay_processes=True)
 

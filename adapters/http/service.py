@@ -19,13 +19,14 @@ class Service:
     ledger: Ledger
     metrics: Metrics
     committer: Committer
-    # Two lanes, so that visitors cannot keep a moderator waiting.
+    # Three lanes, so that old boards hold up no profile, and no visitor holds up a moderator.
     visitors: Lane
+    past: Lane
     staff: Lane
     is_closing: bool = False
 
-    def lane(self, token: Token | None) -> Lane:
-        return self.staff if token else self.visitors
+    def lane(self, token: Token | None, is_past: bool = False) -> Lane:
+        return self.staff if token else self.past if is_past else self.visitors
 
 
 async def service_of(request: Request) -> Service:

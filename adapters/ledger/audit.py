@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import get_args
 
 from rating_ledger.adapters.ledger.core import KnownAt, Snapshot, When, time_of
 from rating_ledger.adapters.ledger.reading import LedgerReader, named
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.projector import each_kit, world_of
 from rating_ledger.domain.admission import MATCH, MatchStatus
-from rating_ledger.domain.errors import NotFound, quoted, suggest
+from rating_ledger.domain.errors import BadInput, NotFound, quoted, suggest
 from rating_ledger.domain.values import checked_id, from_us, iso, plain
 from rating_ledger.projections.attribution import attribute
 from rating_ledger.projections.boards import Entry
@@ -110,7 +111,7 @@ class LedgerAudit(LedgerReader):
                     _add_ids_and_reasons(snapshot, statement)
                     statement.head_to_head = None if vs is None else statement.against(vs)
                     if since is not None:
-                        then = min(snapshot.position_of(since), timeline.known_at)
+                        then = min(snapshot.position_of(since, "since"), timeline.known_at)
                         statement.since = _since(snapshot, tape, statement, then, timeline.known_at)
             return [statement for statement in found if statement]
 
@@ -119,7 +120,7 @@ class LedgerAudit(LedgerReader):
         with self._reading() as snapshot:
             ends = {name: moment for moment, name in snapshot.calendar.seasons.items()}
             if season not in ends:
-                hint = suggest(season, ends) or " `rating-ledger season list` shows those that have."
+                hint = suggest(season, ends) or f" Those that have: {', '.join(map(quoted, ends)) or 'none'}."
                 raise NotFound(f"No season named {quoted(season)} has ended.{hint}")
             end = ends[season]
             if kit is not None:
@@ -145,6 +146,8 @@ class LedgerAudit(LedgerReader):
         limit: int | None = None,
     ) -> list[Flag]:
         """Matches that deserve a look, newest first."""
+        if kind not in (None, *get_args(FlagKind)):
+            raise BadInput(f"kind: {quoted(kind)} is not one of {', '.join(get_args(FlagKind))}")
         start = None if since is None else time_of(since, "since")
         with self._reading() as snapshot:
             if player is not None:
@@ -171,9 +174,7 @@ def _add_ids_and_reasons(snapshot: Snapshot, statement: Statement) -> None:
 
 
 def _since(snapshot: Snapshot, tape: KitTape, statement: Statement, then: int, now: int) -> Since:
-    then_at = snapshot.log.records([then])[0].recorded_at
-    shown, effects = attribute(tape, statement.player, snapshot.calendar, then, then_at, now)
-    shown = snapshot.calendar.known_at(then).rules.start if shown is None else shown
+    shown, effects = attribute(tape, statement.player, snapshot.calendar, then, now)
     for line in statement.lines:
         if line.kind == "adjustment" and line.position and line.position > then:
             effects[line.position] = line.delta, True

@@ -51,16 +51,16 @@ class Snapshot:
     def tables(self) -> Tables:
         return Tables(self.log.session, self.calendar.known_at(self.tracked), self.tracked)
 
-    def position_of(self, known_at: KnownAt | None) -> int:
+    def position_of(self, known_at: KnownAt | None, name: str = "known_at") -> int:
         head = self.log.head.position
         if known_at is None:
             return head
         if isinstance(known_at, int):
             if not 1 <= known_at <= head:
-                raise BadInput(f"known_at: there is no position {known_at}. The log runs from 1 to {head}.")
+                raise BadInput(f"{name}: there is no position {known_at}. The log runs from 1 to {head}.")
             return known_at
         # Before the ledger existed nothing was known, which is what its opening rules alone give.
-        return max(1, self.log.position_at(to_us(time_of(known_at, "known_at"))))
+        return max(1, self.log.position_at(to_us(time_of(known_at, name))))
 
 
 class LedgerCore:

@@ -36,7 +36,10 @@ class Forgetter:
                 payload = to_json(self._about_them(from_json(payload))).decode()
             elif any(needle in payload.lower() for needle in self._needles):
                 event = from_json(payload)
-                if mentions := {key: self._scrubbed(event[key]) for key in ("reason", "meta") if key in event}:
+                mentions = {key: self._scrubbed(event[key]) for key in ("reason", "meta") if key in event}
+                # A short or numeric id turns up in other people's match ids by chance, and gives nothing away.
+                mentions |= self._new_ids(event) if len(self._player) > 2 and not self._player.isdecimal() else {}
+                if mentions:
                     payload = to_json(event | mentions).decode()
             actor = self._token if actor == self._player else actor
             last = link(last, position, topic, recorded_us, actor, payload)
@@ -48,10 +51,11 @@ class Forgetter:
     def _about_them(self, event: dict[str, Any]) -> dict[str, Any]:
         event.pop("meta", None)
         event |= {field: self._token for field in _PLAYER_FIELDS if event.get(field) == self._player}
-        for field in _ID_FIELDS:
-            if self._word.search(event.get(field, "")):
-                event[field] = self._ids.setdefault(event[field], f"forgotten-{token_hex(8)}")
-        return event | ({"reason": "(removed)"} if "reason" in event else {})
+        return event | self._new_ids(event) | ({"reason": "(removed)"} if "reason" in event else {})
+
+    def _new_ids(self, event: dict[str, Any]) -> dict[str, str]:
+        telling = [field for field in _ID_FIELDS if self._word.search(event.get(field, ""))]
+        return {field: self._ids.setdefault(event[field], f"forgotten-{token_hex(8)}") for field in telling}
 
     def _scrubbed(self, value: Any) -> Any:
         """Text in other people's events can name them too. The mark is no longer than any name."""

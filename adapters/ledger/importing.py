@@ -24,7 +24,8 @@ from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.codec import Encoded, decode
 from rating_ledger.adapters.store.projector import project, world_of, write_tape
 from rating_ledger.adapters.work import QUIET, Work
-from rating_ledger.domain.errors import BadInput, StoreError, quoted
+from rating_ledger.domain.admission import Clash
+from rating_ledger.domain.errors import BadInput, Conflict, StoreError, quoted
 from rating_ledger.domain.events import RatingImported
 from rating_ledger.domain.match import ABORTED
 from rating_ledger.domain.values import DUSK_US, from_us, iso, to_us
@@ -136,7 +137,7 @@ class LedgerImports(LedgerWriter):
             if not dry_run:
                 for file in staged:
                     if file.problems and rejects:
-                        file.reading.rejects_file = str(write_rejects(file, rejects, options.kit))
+                        file.reading.rejects_file = str(write_rejects(file, rejects, options))
                 self._commit(staged, report, actor, work)
         return report
 
@@ -163,7 +164,7 @@ class LedgerImports(LedgerWriter):
                         except BadInput as error:
                             row = entry[4] if file.table else None
                             identity = (entry[2][1:], iso(from_us(row[0]))) if row else ()
-                            file.problems.append(Problem(file.source.name, line, str(error), *identity))
+                            file.problems.append(Problem(file.source.name, line, _worded(error, batch), *identity))
                     for kit, edits in batch.edits.items() if dry_run else ():
                         tapes[kit] = tapes.get(kit, KitTape(kit, Roster(), [])).amended(edits, self._sizes)
                     batch.carry_on(again)
@@ -196,7 +197,7 @@ class LedgerImports(LedgerWriter):
                     for index in batch.around(events, sorted(doubts), actor):
                         batch.offer(events[index], actor, doubts[index])
                 except BadInput as error:
-                    raise type(error)(
+                    raise Conflict(
                         f"Another writer changed the ledger during the import: {error} "
                         f"{report.appended:,} events were stored. Run the import again."
                     ) from None
@@ -252,6 +253,14 @@ class _Retractions:
         if line in self._ahead:
             self._targets -= {self._ahead[line]}
         return self._targets
+
+
+def _worded(error: BadInput, batch: Batch) -> str:
+    if isinstance(error, Clash) and error.position > batch.start:
+        return (
+            f"{error.name} came earlier in this import with a different {error.details}. Remove one, or change its id."
+        )
+    return str(error)
 
 
 def _repeated(staged: Sequence[Staged]) -> set[int]:

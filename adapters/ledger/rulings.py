@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Any, TypedDict, Unpack
 from uuid import uuid4
 
@@ -25,11 +26,13 @@ class How(TypedDict, total=False):
     """Options of every ruling.
 
     `dry_run` works out the same effect and writes nothing. `previewed_at` is the `position` that a
-    dry run gave: the ruling is refused if that preview no longer holds.
+    dry run gave: the ruling is refused if that preview no longer holds. With an `event_id`, a delayed retry
+    cannot undo a later ruling.
     """
 
     dry_run: bool
     previewed_at: int | None
+    event_id: str | None
     actor: str | None
 
 
@@ -54,9 +57,14 @@ class _Draft:
     batch: Batch
     actor: str
     effect: Effect
+    event_id: str | None
     selected: list[MatchStatus] = field(default_factory=list)
 
     def offer(self, model: type[e.Event], **fields: Any) -> int:
+        if self.event_id is not None and issubclass(model, e.StateChange):
+            # One ruling can be many events, and each needs an id of its own.
+            parts = self.event_id, model.__name__, *map(fields.get, ("match_id", "player", "ban_position"))
+            fields["event_id"] = sha256(repr(parts).encode()).hexdigest()[:32]
         encoded = encode(e.checked(model, fields))
         self.batch.fetch([encoded[2]])
         position, is_duplicate = self.batch.offer(encoded, self.actor)
@@ -93,8 +101,10 @@ class LedgerRulings(LedgerWriter):
     ) -> Effect:
         """Leave out the matches named, or all those that meet every filter given."""
         if bool(match_ids) == (bool(meta) or any(given is not None for given in (player, kit, since, until))):
-            raise BadInput("Name the matches to void, or choose them by player, kit, time or meta; not both.")
+            raise BadInput("Name the matches to void, or else choose them by player, kit, time or meta.")
         selection = Selection(player, _us(since, "since", DAWN_US), _us(until, "until", DUSK_US), meta or {})
+        if selection.since_us > selection.until_us:
+            raise BadInput("since, until: the range ends before it starts. Swap them.")
 
         def gather(draft: _Draft) -> None:
             if player is not None:
@@ -159,7 +169,7 @@ class LedgerRulings(LedgerWriter):
     ) -> Effect:
         """Hide a player. With `void_since`, also void their wins from then on, or `all_matches`."""
         if all_matches and void_since is None:
-            raise BadInput("all_matches: also give void_since, the time from which to void them")
+            raise BadInput("To void all their matches, also give the time from which to void them.")
 
         def gather(draft: _Draft) -> None:
             draft.snapshot.tables.known(checked_id(player, "player"))
@@ -228,10 +238,10 @@ class LedgerRulings(LedgerWriter):
         effect = Effect(dry_run=how.get("dry_run", False))
         with self._reading() if effect.dry_run else self._writing() as snapshot:
             batch = Batch(snapshot.log, snapshot.calendar)
-            draft = _Draft(snapshot, batch, self._actor(how.get("actor")), effect)
+            draft = _Draft(snapshot, batch, self._actor(how.get("actor")), effect, how.get("event_id"))
             gather(draft)
             if (previewed_at := how.get("previewed_at")) is not None:
-                _check_preview(snapshot, snapshot.position_of(previewed_at), draft.selected)
+                _check_preview(snapshot, snapshot.position_of(previewed_at, "previewed_at"), draft.selected)
             projection = project(batch, batch.start, self._sizes, pages_are_current=snapshot.tracked == batch.start)
             effect.changes = projection.changes()
             if not effect.dry_run:

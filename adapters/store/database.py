@@ -20,6 +20,15 @@ _SQLITE_SETUP = "synchronous=FULL", "page_size=8192", "journal_size_limit=671088
 _SQLITE_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
 _POSTGRES_TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
 _POSTGRES_LOCK = "SELECT pg_advisory_xact_lock(hashtext('rating-ledger'), hashtext(current_schema()))"
+# A server that vanishes without closing its connections is given up on in about half a minute.
+_POSTGRES_CONNECTION = {
+    "client_encoding": "utf8",
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 30_000,
+}
 _migrating = Lock()  # Alembic keeps the running migration in a global.
 
 
@@ -99,7 +108,7 @@ class Database:
             options["connect_args"] = {"timeout": self._lock_timeout, "cached_statements": 256}
             setup = [f"PRAGMA {setting}" for setting in _SQLITE_SETUP]
         else:
-            options |= {"paramstyle": "format", "connect_args": {"connect_timeout": 10, "client_encoding": "utf8"}}
+            options |= {"paramstyle": "format", "connect_args": _POSTGRES_CONNECTION}
             setup = [
                 f"SET lock_timeout = {max(1, int(self._lock_timeout * 1000))}; SET jit = off",
                 "SELECT set_config(name, 'on', false) FROM pg_settings "

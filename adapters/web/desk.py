@@ -2,7 +2,7 @@
 
 from hmac import compare_digest
 from typing import Annotated, Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import RedirectResponse
@@ -27,7 +27,7 @@ _MOST_FLAGS = 200
 async def _own_form(request: Request) -> dict[str, str]:
     """A posted form, unless another site sent it."""
     site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
-    is_foreign = site != "same-origin" if site else origin and urlsplit(origin).netloc != request.headers.get("host")
+    is_foreign = site != "same-origin" if site else origin and origin.partition("://")[2] != request.headers.get("host")
     async with request.form(max_files=0) as posted:
         form = {name: value for name, value in posted.items() if isinstance(value, str)}
     has_key = compare_digest(form.pop("key", "").encode(), form_key(request).encode())
@@ -50,7 +50,10 @@ def sign_in(request: Request, service: TheService, form: Form) -> Response:
     token = service.ledger.live_tokens().get(hash_of(secret))
     if token is None or token.scope == "ingest":
         return page(request, "sign_in.html", 401, refused=True)
-    response, is_https = RedirectResponse("/desk", 303), request.url.scheme == "https"
+    response, is_https = (
+        RedirectResponse("/desk", 303),
+        "https" in request.headers.get("x-forwarded-proto", request.url.scheme),
+    )
     # Lax, so that a link in a ticket opens signed in. It still keeps the cookie off other sites' posts.
     response.set_cookie(COOKIE, secret, _SESSION_SECONDS, secure=is_https, httponly=True, samesite="lax")
     return response
@@ -66,7 +69,8 @@ async def sign_out(_: Form) -> Response:
 @router.get("/desk")
 async def desk(request: Request, service: TheService, token: SignedIn, q: str = "") -> Response:
     allowed(token, "read")
-    q = q.strip()
+    as_typed = await run_in_threadpool(service.ledger.match_history, q) if q else []
+    q = q if as_typed else q.strip()
     found = await service.staff.run(Ledger.find_players, q) if q else {}
     is_match = bool(q and await run_in_threadpool(service.ledger.match_history, q))
     if is_match and q not in found:
@@ -95,18 +99,21 @@ def log(
 async def ruling(request: Request, service: TheService, token: SignedIn, form: Form) -> Response:
     """Without `previewed_at` this previews. With it, it commits, or previews afresh if that no longer holds."""
     admin, previewed_at, stale = allowed(token, "admin"), form.pop("previewed_at", ""), None
+    # The id travels percent-encoded, because browsers rewrite line breaks in forms.
+    shown: dict[str, Any] = {"form": form, "id": unquote(form.get("id", ""))}
     if previewed_at.isdecimal():
         try:
             effect = await rule(service, admin, _ruling(form, previewed_at=int(previewed_at[:12])))
-            return page(request, "ruling.html", effect=effect, form=form)
+            newer = effect.position - effect.appended > int(previewed_at[:12])
+            return page(request, "ruling.html", effect=effect, newer=newer, **shown)
         except StalePreview as error:
             stale = str(error).removesuffix(" Preview again.")
     effect = await rule(service, admin, _ruling(form, dry_run=True))
-    return page(request, "ruling.html", 409 if stale else 200, effect=effect, form=form, stale=stale)
+    return page(request, "ruling.html", 409 if stale else 200, effect=effect, stale=stale, **shown)
 
 
 def _ruling(form: dict[str, str], **how: Any) -> Ruling:
-    action, subject = form.get("action"), form.get("id")
+    action, subject = form.get("action"), unquote(form.get("id", ""))
     how["reason"] = form.get("reason", "").strip()
     if action in ("void", "reinstate"):
         return checked(Void if action == "void" else Reinstate, how | {"match_ids": [subject]})

@@ -37,9 +37,10 @@ async def board(
     if q.strip():
         found = await service.lane(token).run(Ledger.find_players, q.strip())
         return page(request, "search.html", q=q, found=found)
+    at = at and min(at, now().date())
     ledger, span = service.ledger, dict[str, Any](limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
     if season and not at:
-        table = await service.lane(token).run(Ledger.season, season, kit or None, **span)
+        table = await service.lane(token, is_past=True).run(Ledger.season, season, kit or None, **span)
         entries, total = table.corrected, table.total
     else:
         moment = min(datetime.combine(at, time.max, UTC), now()) if at else None
@@ -63,7 +64,7 @@ def _player_page(ledger: Ledger, player: str, kit: str, since: date | None, is_s
     then = datetime.combine(since, time.min, UTC) if since and is_staff else None
     statements = ledger.statements(player, kit=kit, since=then) if kit and (is_staff or not profile.banned) else []
     lines: list[Any] = statements[0].lines if statements else []
-    lines = lines if is_staff else public_lines(lines)
+    lines = lines if is_staff else public_lines(lines, rules)
     recent = [line for line in lines if is_staff or line.opponent][-_RECENT:][::-1]
     return {
         "profile": profile if is_staff else public_profile(profile),
@@ -83,7 +84,7 @@ async def player(
     try:
         values = await service.lane(token).run(_player_page, id, kit, since, token is not None)
     except NotFound as error:
-        found = await service.lane(token).run(Ledger.find_players, id[:4])
+        found = await service.lane(token).run(Ledger.find_players, id[: max(2, min(4, len(id) - 1))])
         return page(request, "search.html", 404, q=id, found=found, missing=str(error))
     return page(request, "player.html", since=since, **values)
 
