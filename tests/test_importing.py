@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from rating_ledger import BadInput, Ledger, RatingsOptions, ReadOptions, RowsRefused, Work
+from rating_ledger import BadInput, Ledger, RatingsOptions, ReadOptions, RowsRefused, Work, parse_event
 from rating_ledger.projections.sizes import Sizes
 from tests.support import (
     COMMAND,
@@ -236,6 +236,16 @@ def test_live_results_get_in_during_an_import(target):
         ledger.import_files(write_events("events.jsonl", events), work=Work(meanwhile))
         assert live[0].position == 202 and live[0].players[0].after == 1020
         assert ledger.verify().ok and ledger.position > 900
+
+
+def test_match_that_another_writer_stores_during_an_import_is_not_doubled(local):
+    def meanwhile(stage, *_):
+        if stage == "Checking":
+            local.append(parse_event(events[-1]))
+
+    events = [event for event in simulated(50) if "type" not in event]
+    report = local.import_files(write_events("events.jsonl", events), work=Work(meanwhile))
+    assert (report.appended, report.duplicates, local.position) == (49, 1, 51)
 
 
 def test_worker_processes_give_the_same_ledger(local, monkeypatch):
