@@ -30,6 +30,9 @@ SUMMIT_TAKEN = 1.0
 SUMMIT_OPEN = 2.0
 TITLE_WON = 3.0
 
+# E is never quite 0 or 1, and must not become so in floating point: K times just under 1 rounds as less than K.
+_LONGEST_LOG_ODDS = 29.0
+
 
 class Move(NamedTuple):
     """What a match did to one player. All floats, so that a trace is a plain matrix."""
@@ -65,7 +68,7 @@ def expected_score(rules: Settings, own: float, opponent: float) -> float:
     gap, widest = opponent - own, len(rules.expected_by_gap) // 2
     if abs(gap) < widest:
         return rules.expected_by_gap[widest + int(gap)]
-    return 1.0 / (1.0 + math.exp(min(gap * rules.log_odds_per_point, 700.0)))
+    return 1.0 / (1.0 + math.exp(max(-_LONGEST_LOG_ODDS, min(gap * rules.log_odds_per_point, _LONGEST_LOG_ODDS))))
 
 
 def step_k(rules: Settings, games: int) -> float:

@@ -16,8 +16,9 @@ from rating_ledger.domain.values import DAY_US
 DIVISIONS = ("III", "II", "I")
 NO_DIVISION = -1
 
-# A product that is exactly half (or whole) on paper can fall a last bit short in floating point.
-_ROUNDING_SLACK = 1e-9
+# What is exactly half or whole on paper can fall a last bit short in floating point.
+_LAST_BITS = 2e-15
+_RESET_SLACK = 1e-9
 
 
 @dataclass(slots=True)
@@ -67,13 +68,9 @@ def is_placed(rules: Settings, season_games: int) -> bool:
     return season_games >= rules.placement_games
 
 
-def round_down(points: float) -> float:
-    return float(math.floor(points + _ROUNDING_SLACK))
-
-
 def rounded(rules: Settings, points: float) -> float:
     """Half up, if the rules want whole points."""
-    return round_down(points + 0.5) if rules.whole_points else points
+    return float(math.floor(points + abs(points) * _LAST_BITS + 0.5)) if rules.whole_points else points
 
 
 def conformed(rules: Settings, rating: float) -> float:
@@ -152,7 +149,7 @@ def cross_boundary(old: Settings, new: Settings, state: State, at_us: int, ends_
     if ends_season:
         reset = old.season_anchor + old.season_keep * (state.rating - old.season_anchor)
         # Rounding down, so that a reset never promotes.
-        state.rating = round_down(reset) if old.whole_points else reset
+        state.rating = float(math.floor(reset + _RESET_SLACK)) if old.whole_points else reset
         state.season_games = 0
     state.rating = conformed(new, state.rating)
     return approach

@@ -18,8 +18,8 @@ FAULTS = [
     ("domain/match.py", "loser_k * upset", "winner_k * upset", "cases"),
     ("domain/standing.py", "last_played_us < rules.inactive", "last_played_us <= rules.inactive", "cases"),
     ("domain/standing.py", "max(state.settled_days, rules.inactive_after_days)", "rules.inactive_after_days", "cases"),
-    ("domain/standing.py", "round_down(reset) if", "rounded(old, reset) if", "cases"),
-    ("domain/standing.py", "_ROUNDING_SLACK = 1e-9", "_ROUNDING_SLACK = 0.0", "rules"),
+    ("domain/standing.py", "float(math.floor(reset + _RESET_SLACK)) if", "rounded(old, reset) if", "cases"),
+    ("domain/standing.py", "_RESET_SLACK = 1e-9", "_RESET_SLACK = 0.0", "rules"),
     ("domain/calendar.py", "era.start[0] < start_us", "era.start[0] <= start_us", "simulator"),
     ("domain/admission.py", "record.position in retracted_later", "False", "cases"),
     ("projections/fold.py", "if max(a.rating, b.rating) > summit[BOUND]:", "if False:", "simulator"),
@@ -38,7 +38,8 @@ def is_caught(file, right, wrong, tests):
     with TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "src", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
         path = Path(folder, "rating_ledger", file)
-        assert right in (source := path.read_text(encoding="utf-8")), f"{file} no longer has: {right}"
+        source = path.read_text(encoding="utf-8")
+        assert right in source, f"{file} no longer has: {right}"
         path.write_text(source.replace(right, wrong, 1), encoding="utf-8")
         command = [sys.executable, "-m", "pytest", "-xq", "-k", "not postgres", f"tests/test_{tests}.py"]
         run = subprocess.run(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": folder}, capture_output=True)

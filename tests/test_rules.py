@@ -163,6 +163,13 @@ def test_rounding_is_exact_where_floating_point_is_not():
         assert ratings(ledger) == {"ada": 58}
 
 
+@pytest.mark.parametrize(("gap", "k", "gain"), [(400, 16.5, 15), (-400, 16.5, 2), (5000, 10.5, 10), (50_000, 10.5, 10)])
+def test_half_rounds_up_but_just_under_half_never_does(local, gap, k, gain):
+    local.apply_rules(local.rules().changed(k=k, tiers=False), retroactive=True)
+    local.append_many([veteran("ada", 1000), veteran("ben", 1000 + gap)])
+    assert local.append(win("ada", "ben")).players[0].change == gain
+
+
 def test_calculator():
     result = calculate(1500, 1650, "win")
     assert (round(result.expected, 4), round(result.change, 1), round(result.rating, 1)) == (0.2966, 22.5, 1522.5)
