@@ -8,7 +8,6 @@ from rating_ledger.domain.match import DRAW
 from rating_ledger.projections.tape import Column
 
 _BINS = 10
-_NEVER_CERTAIN = 1e-15
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,10 @@ class Sample:
         """Totals that add up over kits, for `quality_of`. The tape names the winner first."""
         wins, draws = forecasts.take(self.wins), forecasts.take(self.draws)
         right = (np.count_nonzero(wins > 0.5) + np.count_nonzero(wins >= 0.5)) / 2
-        squares = np.square(1 - wins).sum() + np.square(0.5 - draws).sum()
-        logs = [np.log(np.maximum(p, _NEVER_CERTAIN, out=p), out=p).sum() for p in (wins, 1 - draws, draws)]
-        return np.array([len(wins), len(draws), -logs[0] - (logs[1] + logs[2]) / 2, squares, right])
+        # In place: a sweep runs this for every candidate, and fresh arrays cost more than the sums.
+        squares = len(wins) - 2 * wins.sum() + np.einsum("i,i", wins, wins) + np.square(0.5 - draws).sum()
+        loss = -np.log(wins, out=wins).sum() - np.log(draws * (1 - draws)).sum() / 2
+        return np.array([len(wins), len(draws), loss, squares, right])
 
     def bins(self, forecasts: Column) -> Column:
         """Totals that add up over kits, for `calibration_of`. An even match has no favourite."""

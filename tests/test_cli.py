@@ -81,6 +81,7 @@ def test_missing_ledger_is_named_and_not_created(cli, command):
         ("rules apply classic", "--retroactive"),
         ("retract 4 --reason x", "a match is voided"),
         ("export out --forget ada --forget ben", "one player"),
+        ("demo --db ratings.db", "a file of its own"),
         ("export ratings.db", "would destroy it"),
         ("verify --checkpoint ratings.db", "ratings.db"),
         ("leaderboard --db mysql://x/y", "not supported"),

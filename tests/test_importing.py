@@ -171,6 +171,7 @@ def test_player_whose_id_looks_like_a_side_is_the_player(local):
         ("date,winner,loser\n2025-03-13,draw,b\n", "'draw' is not a player"),
         ("date,winner,loser\n2025-03-13,a,NULL\n", "player_b: empty"),
         ("date,winner,loser,score\n2025-03-13,a,b,1-1\n", "disagrees with the winner"),
+        ("date,kit,winner,loser\n2025-03-13,axe,a,b\n2025-03-14,AXE,a,b\n", "kit 'AXE' is 'axe' on line 2"),
         ("date,winner,loser\n25-03-01,a,b\n", "year first or last"),
         ("id,date,winner,loser\n1,2025-03-13,a,b\n1,2025-03-13,b,a\n", "came earlier in this import"),
         (json.dumps({"2024": ROWS, "2025": ROWS}), "Choose one with --sheet"),
@@ -311,6 +312,11 @@ def test_rating_column_is_never_dropped_for_a_lookalike(local):
         local.import_ratings(write("b.csv", "player,elo,blitz_elo,games\nada,1710,1690,50\n"), at=day(0))
     local.import_ratings(write("b.csv", "player,rating,rating_deviation,games\nada,1710,65,50\n"), at=day(0))
     assert ratings(local) == {"ada": 1710}
+
+
+def test_total_row_is_not_a_player(local):
+    with pytest.raises(RowsRefused, match="looks like a total"):
+        local.import_ratings(write("b.csv", "player,elo,games\nada,1710,50\nTotal,1710,50\n"), at=day(0))
 
 
 def test_mended_balances_and_times_keep_their_meaning(local):

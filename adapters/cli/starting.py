@@ -14,7 +14,7 @@ from rating_ledger.adapters.cli.options import DEFAULT_DB, NEGATIVE_NUMBERS, Act
 from rating_ledger.adapters.cli.output import count, emit, print_json, say, working
 from rating_ledger.adapters.cli.rulings import show_changes
 from rating_ledger.domain.calculator import Result, calculate
-from rating_ledger.domain.errors import LedgerError, NotFound
+from rating_ledger.domain.errors import BadInput, LedgerError, NotFound
 
 app = group()
 _DEMO_ACTOR = "rating-ledger demo"
@@ -27,6 +27,7 @@ def demo(
     matches: Annotated[int, Option(min=1, max=10_000_000, help="Matches to simulate.")] = 15_000,
     players: Annotated[int, Option(min=2, max=1_000_000, help="Players to simulate.")] = 60,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same ladder.")] = 1,
+    db: Annotated[str | None, text("A new file for it. Default: demo.db.", "PATH", "--db")] = None,
     json: Json = False,
 ) -> None:
     """Simulate a ladder in a file of its own, void a cheater's win, and show who moved."""
@@ -44,7 +45,7 @@ def demo(
     ladder = Ladder(
         matches, ids, today, seed, ("sword", "axe", "bow"), 75, (28, 58), unevenness=0.7, reach=0.4, cheater=ids[0]
     )
-    path = _demo_file()
+    path = _demo_file(db)
     with Ledger.open(path, actor=_DEMO_ACTOR) as ledger, TemporaryDirectory() as folder:
         history = Path(folder) / "history.jsonl"
         with working() as work, history.open("wb") as file:
@@ -80,20 +81,23 @@ def demo(
     return say(f"  rating-ledger serve --db {path}")
 
 
-def _demo_file() -> Path:
-    """demo.db, unless that is anything but an earlier demo."""
-    for path in (Path(f"demo{f'-{n}' * (n > 1)}.db") for n in counting(1)):
-        try:
-            if path.exists():
-                with reader(str(path)) as old:
-                    if old.events(limit=1)[0].actor != _DEMO_ACTOR:
-                        continue
-        except LedgerError:
-            continue
-        break
+def _demo_file(chosen: str | None) -> Path:
+    """The file chosen or else demo.db, emptied; but never one that holds anything but an earlier demo."""
+    names = [chosen] if chosen else (f"demo{f'-{n}' * (n > 1)}.db" for n in counting(1))
+    path = next((Path(name) for name in names if "://" not in name and _is_free(name)), None)
+    if path is None:
+        raise BadInput("--db: the demo needs a file of its own. Name one that does not exist.")
     for suffix in ("", "-wal", "-shm"):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
     return path
+
+
+def _is_free(name: str) -> bool:
+    try:
+        with reader(name) as old:
+            return old.events(limit=1)[0].actor == _DEMO_ACTOR
+    except LedgerError:
+        return not Path(name).exists()
 
 
 @app.command(epilog="Example: rating-ledger init --rules classic --db league.db")

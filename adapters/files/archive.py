@@ -65,5 +65,7 @@ def read_archive(source: Source, names: dict[str, str]) -> Iterator[LogRow]:
             else:
                 raise BadInput("the end mark does not follow the last event")
         except (ValueError, KeyError, TypeError) as error:
-            raise BadInput(f"{source.name}:{number}: not a line of an export ({error}). Export again.") from None
+            raise BadInput(
+                f"{source.name}:{number}: not a line as `export` wrote it ({error}). Export again."
+            ) from None
     raise BadInput(f"{source.name} stops short after position {last[0]}: it has no end mark. Export again.")

@@ -132,13 +132,16 @@ def stage_balances(
         for line, cells in rows:
             try:
                 fields = pick(cells, columns, table.header)
-                found = list(map(encode, balances(fields))) if fields else []
+                if fields and line == rows[-1][0] and fields["player"].lower() in ("total", "totals", "grand total"):
+                    raise BadInput("this last row looks like a total. Remove it, or move it up if it is a player.")
+                found = list(balances(fields)) if fields else []
                 if fields and fields.get("name"):
                     names[checked_id(fields["player"], "player")] = checked_id(fields["name"], "name")
             except BadInput as error:
                 parsed.problems.append(Problem(source.name, line, str(error)))
             else:
-                entries += found
+                entries += map(encode, found)
+                parsed.kits = {balance.kit: line for balance in found} | parsed.kits
                 parsed.lines.extend([line] * len(found))
                 parsed.unplayed += len(kits) - len(found) if fields else 0
         return parsed.pack(entries)

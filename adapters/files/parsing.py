@@ -54,6 +54,7 @@ class Parsed:
     without_ids: list[int] = field(default_factory=list)
     retractions: dict[int, int] = field(default_factory=dict)  # Line, and the position that it retracts.
     # Of a table's rows, played or not:
+    kits: dict[str, int] = field(default_factory=dict)  # The first line of each.
     times: "array[int]" = field(default_factory=_numbers)
     keyed_lines: "array[int]" = field(default_factory=_numbers)
     keys: "array[int]" = field(default_factory=_numbers)
@@ -122,5 +123,6 @@ def parse_rows(
             parsed.unplayed += 1
         else:
             entries.append(encode(match))
+            parsed.kits.setdefault(match.kit, number)
             parsed.lines.append(number)
     return parsed.pack(entries)

@@ -7,6 +7,7 @@ from functools import partial
 from hashlib import sha256
 from itertools import islice, pairwise
 from typing import IO, Any, TypeVar
+from unicodedata import normalize
 
 import numpy as np
 from pydantic_core import from_json
@@ -19,7 +20,7 @@ from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.tables import Rows, Table, json_lines, kind_of, table_of
 from rating_ledger.adapters.store.codec import Encoded, decode, encode
 from rating_ledger.adapters.work import Work
-from rating_ledger.domain.errors import BadInput
+from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.events import EVENT_TYPES
 
 T = TypeVar("T")
@@ -59,6 +60,14 @@ class Staged:
             self.problems += block.problems
             block.packed = b""
             work.progress(f"Reading {self.source.name}", self.size, None)
+        spellings: dict[str, tuple[str, int]] = {}
+        for kit, line in (item for block in self.blocks for item in block.kits.items()):
+            other, first = spellings.setdefault(normalize("NFKC", kit).casefold().rstrip("."), (kit, line))
+            if other != kit:
+                raise BadInput(
+                    f"{self.source.name}:{line}: kit {quoted(kit)} is {quoted(other)} on line {first}, and they "
+                    "would be rated apart. Spell it one way."
+                )
 
     @property
     def size(self) -> int:

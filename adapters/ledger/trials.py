@@ -1,7 +1,7 @@
 """Trying other rules on the real history. Nothing here writes."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
@@ -23,7 +23,7 @@ from rating_ledger.projections.comparison import WhatIf, compare
 from rating_ledger.projections.engine import Engine, engine_for
 from rating_ledger.projections.quality import Quality, Sample, calibration_of, quality_of
 from rating_ledger.projections.replay import Timeline
-from rating_ledger.projections.tape import Column
+from rating_ledger.projections.tape import Column, Tape
 from rating_ledger.projections.world import KitState, World, replay_kit
 
 MAX_CANDIDATES = 16
@@ -121,28 +121,34 @@ class LedgerTrials(LedgerReader):
             timelines = [self._timeline(snapshot, None, None, start.changed(**p) if p else None) for p in points]
             kits = [in_memory(tape) for tape in self._tapes(snapshot)]
         engine = engine_for(len(timelines) * sum(tape.size for tape, _ in kits))
-        # Only the shortest rated duration decides which matches count, so two replays find those common to all.
+        # Only the shortest rated duration decides which matches count, so the strictest rules find those common to all.
         strictest = max(timelines[1:], key=lambda timeline: timeline.rules.min_duration)
+        is_stricter = any(era.rules.min_duration < strictest.rules.min_duration for era in timelines[0].eras)
 
-        def rated(tape: KitTape) -> Column:
-            first, second = (_forecast(engine, tape, timeline)[1] for timeline in (timelines[0], strictest))
-            both: Column = ~np.isnan(first + second)
-            return both
+        def current(tape: KitTape) -> Column:
+            forecasts = _forecast(engine, tape, timelines[0])[1]
+            if is_stricter:
+                forecasts[np.isnan(_forecast(engine, tape, strictest)[1])] = np.nan
+            return forecasts
 
-        def score(timeline: Timeline) -> list[Quality]:
-            forecasts = (_forecast(engine, tape, timeline)[1] for tape, _ in kits)
-            sums = [[part.sums(each) for part in parts] for each, parts in zip(forecasts, samples, strict=True)]
+        def forecasts_under(timeline: Timeline) -> Iterator[Column]:
+            return (_forecast(engine, tape, timeline)[1] for tape in tapes)
+
+        def score(by_kit: Iterable[Column]) -> list[Quality]:
+            sums = [[part.sums(each) for part in parts] for each, parts in zip(by_kit, samples, strict=True)]
             earlier, later = [kit[0] for kit in sums], [kit[1] for kit in sums]
             return [quality_of(earlier), quality_of(later), quality_of(earlier + later)]
 
+        def halves(forecasts: Column, rows: Tape) -> list[Sample]:
+            is_later = rows.at_us >= split_us
+            return [Sample.of(~np.isnan(forecasts) & side, rows.kind) for side in (~is_later, is_later)]
+
+        tapes, rows = [tape for tape, _ in kits], [rows for _, rows in kits]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            common = list(zip(pool.map(rated, [tape for tape, _ in kits]), [rows for _, rows in kits], strict=True))
-            split_us = _split_time([rows.at_us[chosen] for chosen, rows in common], holdout)
-            samples = [
-                [Sample.of(chosen & side, rows.kind) for side in (rows.at_us < split_us, rows.at_us >= split_us)]
-                for chosen, rows in common
-            ]
-            scores = list(pool.map(score, timelines))
+            baseline = list(pool.map(current, tapes))
+            split_us = _split_time([r.at_us[~np.isnan(f)] for f, r in zip(baseline, rows, strict=True)], holdout)
+            samples = list(pool.map(halves, baseline, rows))
+            scores = list(pool.map(score, [baseline, *map(forecasts_under, timelines[1:])]))
         trials = [Trial(p, t.rules, *qualities) for p, t, qualities in zip(points, timelines, scores, strict=True)]
         ranked = sorted(trials[1:], key=lambda trial: inf if trial.earlier.log_loss is None else trial.earlier.log_loss)
         return Sweep(timelines[0].known_at, from_us(split_us), trials[0], ranked)
@@ -163,5 +169,7 @@ def _split_time(times: list[Column], holdout: float) -> int:
     everything = np.concatenate([np.empty(0, np.int64), *times])
     if not len(everything) or everything.min() == everything.max():
         raise BadInput("A sweep needs rated matches from more than one moment, to rank on some and score on others.")
-    index = min(int(len(everything) * (1 - holdout)), len(everything) - 1)
-    return int(max(np.partition(everything, index)[index], everything[everything > everything.min()].min()))
+    # Each kit's times are already in order, which a stable sort only has to merge.
+    everything.sort(kind="stable")
+    first_later = everything.searchsorted(everything[0], "right")
+    return int(everything[max(first_later, min(int(len(everything) * (1 - holdout)), len(everything) - 1))])

@@ -17,7 +17,6 @@ from rating_ledger.projections.rows import Row, match_row
 # A closed table. A new shape of an event gets the next version here, and the old one stays readable.
 TOPICS = {f"{name}.1": model for name, model in EVENT_TYPES.items()}
 TOPIC_OF = {model: topic for topic, model in TOPICS.items()}
-MATCH_TOPIC = TOPIC_OF[MatchFinished]
 
 Encoded = tuple[str, str, str, str | None, Row | None]
 """Topic, payload, subject and, for a new match, its kit and row: plain data that is cheap to pass around."""
