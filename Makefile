@@ -5,7 +5,6 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 .PHONY: demo test lint wheel-check soak bench bench-wide
 
 demo: .venv/core
-	@echo "To use the rating-ledger command yourself: source .venv/bin/activate"
 	@$(BIN)/rating-ledger demo
 
 test: .venv/test

@@ -64,7 +64,7 @@ def serving(target):
             while b"\n" not in (first := os.pread(log.fileno(), 1000, 0)):
                 assert server.poll() is None
                 time.sleep(0.1)
-            time.sleep(3)  # Its replay worker is still loading.
+            time.sleep(5)  # Its replay worker is still loading.
             yield int(json.loads(first.split(b"\n")[0])["url"].rsplit(":", 1)[1])
         finally:
             server.terminate()

@@ -1,6 +1,6 @@
 """What may be appended: each event is new, a duplicate, or refused."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from rating_ledger.domain.calendar import Era, rules_at, with_change
@@ -94,7 +94,7 @@ class MatchStatus(NamedTuple):
         return status
 
 
-def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Collection[int] = ()) -> int | None:
+def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Container[int] = ()) -> int | None:
     """The position that already holds `event`, or None if it is new. Raises if it is refused.
 
     `retracted_later` are positions that the rest of the same file retracts: their events are

@@ -51,7 +51,7 @@ def compiled() -> Engine:
 
 
 def prefer_compiled() -> None:
-    """For a process that will live long enough to repay loading numba, whatever its jobs."""
+    """Run every job from now on compiled, however small."""
     engine_for(_ROWS_WORTH_COMPILING + 1)
 
 

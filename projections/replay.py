@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rating_ledger.domain.calendar import Calendar, Era, Moment, rules_at
+from rating_ledger.domain.events import Recorded, RulesChanged, SeasonEnded
 from rating_ledger.domain.match import BOUND, Move, Side
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import Approach, State
-from rating_ledger.domain.values import DAWN_US, DUSK_US
-from rating_ledger.projections.engine import Engine
+from rating_ledger.domain.values import DAWN_US, DUSK_US, from_us
+from rating_ledger.projections.engine import Engine, compiled, prefer_compiled
 from rating_ledger.projections.fold import Notes
 from rating_ledger.projections.tape import Column, Tape
 
@@ -141,3 +142,15 @@ class KitReplay:
         self._settings = self._engine.settings(settings_of(self._rules))
         self._engine.cross(old, self._settings, self._kit, boundary.moment[0], boundary.season is not None)
         self._summit[BOUND] = math.inf
+
+
+def warm_up() -> None:
+    """Load the compiled fold now, for a process that will live long enough to repay it."""
+    prefer_compiled()
+    opening = Recorded(1, from_us(0), "", RulesChanged(rules=RuleSet.preset("tiered"), retroactive=True))
+    season = Recorded(2, from_us(0), "", SeasonEnded(season="1", at=from_us(0)))
+    replay = KitReplay(compiled(), Timeline.of(Calendar([opening, season]), 2), 1)
+    never_true = Tape.of([[0]] * len(Tape._fields))
+    for watched in (_NOT_WATCHED, np.ones(1, bool)):
+        replay.play(never_true, watched)
+    replay.finish()

@@ -20,7 +20,7 @@ FAULTS = [
     ("domain/standing.py", "max(state.settled_days, rules.inactive_after_days)", "rules.inactive_after_days", "cases"),
     ("domain/standing.py", "float(math.floor(reset + _RESET_SLACK)) if", "rounded(old, reset) if", "cases"),
     ("domain/standing.py", "_RESET_SLACK = 1e-9", "_RESET_SLACK = 0.0", "rules"),
-    ("domain/calendar.py", "era.start[0] < start_us", "era.start[0] <= start_us", "simulator"),
+    ("domain/calendar.py", "era.start[0] < start_us", "era.start[0] <= start_us", "rules"),
     ("domain/admission.py", "record.position in retracted_later", "False", "cases"),
     ("projections/fold.py", "if max(a.rating, b.rating) > summit[BOUND]:", "if False:", "simulator"),
     ("projections/chunks.py", "in reversed(entries)", "in entries", "simulator"),

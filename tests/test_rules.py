@@ -170,6 +170,13 @@ def test_half_rounds_up_but_just_under_half_never_does(local, gap, k, gain):
     assert local.append(win("ada", "ben")).players[0].change == gain
 
 
+def test_rule_change_supersedes_one_with_the_same_start(local):
+    local.append(veteran("ada", 500))
+    local.apply_rules(local.rules().changed(floor=900), at=day(1))
+    local.apply_rules(local.rules().changed(floor=600), at=day(1))
+    assert ratings(local) == {"ada": 600}
+
+
 def test_calculator():
     result = calculate(1500, 1650, "win")
     assert (round(result.expected, 4), round(result.change, 1), round(result.rating, 1)) == (0.2966, 22.5, 1522.5)

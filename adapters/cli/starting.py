@@ -1,10 +1,12 @@
 """demo, init and calc."""
 
+import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count as counting
 from pathlib import Path
 from random import Random
+from shutil import which
 from typing import Annotated
 
 from typer import Argument, Option
@@ -72,13 +74,15 @@ def demo(
     show_changes(effect.changes, most=10)
     say()
     say("Try next:", bold=True)
+    is_off_path = Path(sys.argv[0]).name == "rating-ledger" and not which("rating-ledger")
+    program = sys.argv[0] if is_off_path else "rating-ledger"
     for command in (
         f"explain {match_id}",
         f"ban {ids[0]} --void-since 30d --reason macros --dry-run",
         "whatif --set k=32",
     ):
-        say(f"  rating-ledger {command} --db {path}")
-    return say(f"  rating-ledger serve --db {path}")
+        say(f"  {program} {command} --db {path}")
+    return say(f"  {program} serve --db {path}")
 
 
 def _demo_file(chosen: str | None) -> Path:

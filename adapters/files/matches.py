@@ -14,29 +14,27 @@ from rating_ledger.domain.errors import BadInput, quoted, suggest
 from rating_ledger.domain.events import DEFAULT_KIT, MatchFinished, checked
 from rating_ledger.domain.values import to_us
 
-_SIDES = {"a": "a 1 one home white", "b": "b 2 two away black"}
+_SIDES = {"a": ("a", "1", "one", "home", "white"), "b": ("b", "2", "two", "away", "black")}
+_PLAYER = "player# team# p# #team #player player#id player#name"
+_SCORE_OF = "score# #score goals# #goals player#score team#score p#score"
+
+
+def _for_side(side: str, patterns: str) -> str:
+    return " ".join(patterns.replace("#", word) for word in _SIDES[side])
+
+
 HEADINGS = {
     "match_id": "matchid gameid id",
     "at": "at date timestamp datetime playedat endedat finishedat matchdate gamedate dateplayed utcdate",
     "time": "time utctime kickoff",
     "timezone": "timezone",
     "kit": "kit mode gamemode",
-    **{
-        f"player_{side}": " ".join(
-            f"player{w} team{w} p{w} {w}team {w}player player{w}id player{w}name" for w in words.split()
-        )
-        + {"a": " home white player", "b": " away black opponent visitor"}[side]
-        for side, words in _SIDES.items()
-    },
+    "player_a": _for_side("a", _PLAYER) + " home white player",
+    "player_b": _for_side("b", _PLAYER) + " away black opponent visitor",
     "winner": "winner winnerid winnername",
     "loser": "loser loserid losername",
-    **{
-        f"score_{side}": " ".join(
-            f"score{w} {w}score goals{w} {w}goals player{w}score team{w}score p{w}score" for w in words.split()
-        )
-        + {"a": " fthg", "b": " ftag"}[side]
-        for side, words in _SIDES.items()
-    },
+    "score_a": _for_side("a", _SCORE_OF) + " fthg",
+    "score_b": _for_side("b", _SCORE_OF) + " ftag",
     "score": "score ft finalscore fulltime",
     "result": "result outcome ftr",
     "ending": "ending",
@@ -48,14 +46,9 @@ _VERDICTS = ("winner", "loser", "score_a", "score_b", "score", "result")
 _A, _DRAW, _B = 1, 0, -1
 _DRAWS = ("draw", "drawn", "tie", "tied", "d", "x")
 _WINNERS = {
-    **{
-        w: verdict
-        for verdict, s in ((_A, "a"), (_B, "b"))
-        for x in _SIDES[s].split()
-        for w in (x, f"player{x}", f"team{x}")
-    },
+    **dict.fromkeys(["h", *_for_side("a", "# player# team#").split()], _A),
+    **dict.fromkeys(_for_side("b", "# player# team#").split(), _B),
     **dict.fromkeys(_DRAWS, _DRAW),
-    "h": _A,
 }
 _WORDED_WINNERS = {word: side for word, side in _WINNERS.items() if not word.isdecimal()}
 _RESULTS = {

@@ -73,6 +73,10 @@ class Staged:
     def size(self) -> int:
         return sum(len(block.lines) for block in self.blocks)
 
+    def retractions(self) -> dict[int, int]:
+        """Each position that the file retracts, with the last line that does so."""
+        return {target: line for block in self.blocks for line, target in block.retractions.items()}
+
     def in_play_order(self) -> Iterator[tuple[Parsed, Sequence[int], list[Encoded]]]:
         """Each block, with its line numbers and events."""
         step = -1 if self.reading.newest_first else 1

@@ -39,11 +39,11 @@ def create_app(ledger: Ledger, *, ticks: bool = True, replay_processes: bool = F
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        ticking = asyncio.create_task(_tick_daily(ledger)) if ticks else None
-        service.visitors.warm_up()
+        chores = [asyncio.create_task(service.visitors.warm_up())]
+        chores += [asyncio.create_task(_tick_daily(ledger))] if ticks else []
         yield
-        if ticking:
-            ticking.cancel()
+        for chore in chores:
+            chore.cancel()
         await service.committer.finish()
         for lane in lanes:
             lane.close()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context
+from operator import attrgetter
 from typing import Concatenate, ParamSpec, TypeVar
 
 from starlette.exceptions import HTTPException
@@ -13,10 +14,11 @@ from starlette.exceptions import HTTPException
 from rating_ledger.adapters.http.limits import MAX_QUEUED_REPLAYS
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.work import start_worker
-from rating_ledger.projections.engine import prefer_compiled
+from rating_ledger.projections.replay import warm_up
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_EVENTS_WORTH_COMPILING = 5000
 _worker_ledger: list[Ledger] = []
 
 
@@ -43,9 +45,11 @@ class Lane:
         finally:
             self._waiting -= 1
 
-    def warm_up(self) -> None:
-        if self._own_process:
-            self._executor.submit(prefer_compiled)
+    async def warm_up(self) -> None:
+        """The worker compiles, if that is needed. This process then only loads, and never under the write lock."""
+        if self._own_process and await self.run(attrgetter("position")) > _EVENTS_WORTH_COMPILING:
+            await asyncio.wrap_future(self._executor.submit(warm_up))
+            await asyncio.to_thread(warm_up)
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)

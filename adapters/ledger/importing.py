@@ -1,6 +1,6 @@
 """Importing files: check everything first, then commit in batches that let live results in between."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
@@ -149,7 +149,7 @@ class LedgerImports(LedgerWriter):
             batch, vet = Batch(snapshot.log, snapshot.calendar), guard and guard(snapshot)
             tapes = {tape.kit: tape for tape in self._tapes(snapshot)} if dry_run else {}
             for file in staged:
-                retractions = _Retractions(file)
+                retractions = file.retractions()
                 for block, lines, entries in file.in_play_order():
                     batch.fetch([entry[2] for entry in entries])
                     step = -1 if file.reading.newest_first else 1
@@ -160,7 +160,7 @@ class LedgerImports(LedgerWriter):
                         try:
                             if vet and not batch.holds(entry):
                                 vet(entry)
-                            report.duplicates += batch.offer(entry, "", retractions.after(line))[1]
+                            report.duplicates += batch.offer(entry, "", _RetractedBelow(retractions, line))[1]
                         except BadInput as error:
                             row = entry[4] if file.table else None
                             identity = (entry[2][1:], iso(from_us(row[0]))) if row else ()
@@ -192,7 +192,7 @@ class LedgerImports(LedgerWriter):
                     batch.fetch([events[index][2] for index in doubts])
                 else:
                     batch.fetch([entry[2] for entry in events])
-                    doubts = dict.fromkeys(batch.doubts(events), frozenset()) | doubts
+                    doubts = {index: doubts.get(index, ()) for index in (*batch.doubts(events), *doubts)}
                 try:
                     for index in batch.around(events, sorted(doubts), actor):
                         batch.offer(events[index], actor, doubts[index])
@@ -242,17 +242,15 @@ class LedgerImports(LedgerWriter):
         return vet
 
 
-class _Retractions:
-    """The positions that a file retracts further down."""
+@dataclass(slots=True)
+class _RetractedBelow:
+    """The positions that a file retracts further down than a line."""
 
-    def __init__(self, file: Staged) -> None:
-        self._ahead = {line: target for block in file.blocks for line, target in block.retractions.items()}
-        self._targets = frozenset(self._ahead.values())
+    last_lines: dict[int, int]
+    line: int
 
-    def after(self, line: int) -> frozenset[int]:
-        if line in self._ahead:
-            self._targets -= {self._ahead[line]}
-        return self._targets
+    def __contains__(self, position: object) -> bool:
+        return isinstance(position, int) and self.last_lines.get(position, 0) > self.line
 
 
 def _worded(error: BadInput, batch: Batch) -> str:
@@ -270,19 +268,19 @@ def _repeated(staged: Sequence[Staged]) -> set[int]:
     return set(prints[1:][prints[1:] == prints[:-1]].tolist())
 
 
-def _in_batches(staged: Sequence[Staged], size: int) -> Iterator[tuple[list[Encoded], dict[int, frozenset[int]]]]:
+def _in_batches(staged: Sequence[Staged], size: int) -> Iterator[tuple[list[Encoded], dict[int, Container[int]]]]:
     """The events that passed the check; and by index those that it doubted, each with its later retractions."""
     events: list[Encoded] = []
-    doubts: dict[int, frozenset[int]] = {}
+    doubts: dict[int, Container[int]] = {}
     for file in staged:
-        refused, retractions = {problem.line for problem in file.problems}, _Retractions(file)
+        refused, retractions = {problem.line for problem in file.problems}, file.retractions()
         for block, lines, entries in file.in_play_order():
             doubted = set(block.doubted)
             for line, entry in zip(lines, entries, strict=True):
                 if line in doubted:
                     if line in refused:
                         continue
-                    doubts[len(events)] = retractions.after(line)
+                    doubts[len(events)] = _RetractedBelow(retractions, line)
                 events.append(entry)
                 if len(events) == size:
                     yield events, doubts

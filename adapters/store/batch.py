@@ -1,7 +1,7 @@
 """Events on their way into the log, seen together with those that are already there."""
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import count, pairwise
 from math import inf
 
@@ -83,7 +83,7 @@ class Batch:
         near = set(self.log.match_ids_like(match_id)) - {match_id}
         raise NotFound(f"There is no match {quoted(match_id)}.{suggest(match_id, near)}")
 
-    def offer(self, encoded: Encoded, actor: str, retracted_later: Collection[int] = ()) -> tuple[int, bool]:
+    def offer(self, encoded: Encoded, actor: str, retracted_later: Container[int] = ()) -> tuple[int, bool]:
         """The event's position, and whether it is a duplicate. Its subject must have been fetched."""
         topic, payload, subject, _, row = encoded
         earlier = self._positions.get(subject)
