@@ -129,9 +129,9 @@ class LedgerAudit(LedgerReader):
             worlds = [
                 world_of(tapes, Timeline.of(snapshot.calendar, p, end)) for p in (end[1], snapshot.log.head.position)
             ]
-            boards = [named(snapshot.log.session, world.leaderboard(kit, limit=None)).entries for world in worlds]
+            boards = [world.leaderboard(kit, limit=None).entries for world in worlds]
+            awarded, corrected = (named(snapshot.log.session, board[offset:][:limit]) for board in boards)
         was, now = ({entry.player: entry for entry in board} for board in boards)
-        awarded, corrected = (board[offset:][:limit] for board in boards)
         shown = {entry.player: entry.name for entry in corrected + awarded}
         lines = [SeasonLine(p, name, *_place(was.get(p)), *_place(now.get(p))) for p, name in shown.items()]
         differences = [line for line in lines if (line.rank, line.rating) != (line.awarded_rank, line.awarded_rating)]

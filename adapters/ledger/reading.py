@@ -17,7 +17,7 @@ from rating_ledger.domain.admission import MATCH
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import Recorded
 from rating_ledger.domain.values import LAST_POSITION, checked_id, from_us, to_us
-from rating_ledger.projections.boards import Leaderboard, Profile, View
+from rating_ledger.projections.boards import Entry, Leaderboard, Profile, View
 from rating_ledger.projections.seats import Standing
 
 if TYPE_CHECKING:
@@ -40,11 +40,11 @@ def names_of(session: Session, players: Iterable[str]) -> dict[str, str]:
     return dict(session.rows(_NAMES, players=list(players)))
 
 
-def named(session: Session, board: Leaderboard) -> Leaderboard:
-    known = names_of(session, [entry.player for entry in board.entries])
-    for entry in board.entries:
+def named(session: Session, entries: list[Entry]) -> list[Entry]:
+    known = names_of(session, [entry.player for entry in entries])
+    for entry in entries:
         entry.name = known.get(entry.player)
-    return board
+    return entries
 
 
 class LedgerReader(LedgerCore):
@@ -70,7 +70,8 @@ class LedgerReader(LedgerCore):
                 checked_id(value, name)
         with self._reading() as snapshot:
             board = self._view(snapshot, at, known_at).leaderboard(kit, limit=limit, offset=offset, around=around)
-            return named(snapshot.log.session, board)
+            named(snapshot.log.session, board.entries)
+            return board
 
     def standings(
         self,
