@@ -21,7 +21,7 @@ class Reported(DomainEvent):
 
 def reported(line):
     """One stream to a match, so that the recorder refuses a duplicate as the ledger does."""
-    return Reported(originator_id=uuid5(NAMESPACE_URL, line), originator_version=1, facts=json.loads(line))
+    return Reported(uuid5(NAMESPACE_URL, line), 1, Reported.create_timestamp(), json.loads(line))
 
 
 def save(app, history, at_a_time=1000, most=None):
