@@ -68,9 +68,13 @@ def is_placed(rules: Settings, season_games: int) -> bool:
     return season_games >= rules.placement_games
 
 
+def floored(points: float) -> float:
+    return float(math.floor(points))
+
+
 def rounded(rules: Settings, points: float) -> float:
     """Half up, if the rules want whole points."""
-    return float(math.floor(points + abs(points) * _LAST_BITS + 0.5)) if rules.whole_points else points
+    return floored(points + abs(points) * _LAST_BITS + 0.5) if rules.whole_points else points
 
 
 def conformed(rules: Settings, rating: float) -> float:
@@ -91,7 +95,7 @@ def decayed(rules: Settings, state: State, at_us: int) -> float:
     Decay never leaves a tier, so settling daily or all at once comes to the same. That is why a
     tick need not visit any standing: it only moves the moment up to which ratings are shown.
     """
-    if rules.decay_per_day == 0:
+    if rules.decay_per_day == 0 or state.rating <= rules.decay_from:
         return state.rating
     owed_days = idle_days(state, at_us) - max(state.settled_days, rules.inactive_after_days)
     stop = max(rules.decay_from, rules.floor, rules.tier_starts[tier_of(rules, state.rating)])
@@ -149,7 +153,7 @@ def cross_boundary(old: Settings, new: Settings, state: State, at_us: int, ends_
     if ends_season:
         reset = old.season_anchor + old.season_keep * (state.rating - old.season_anchor)
         # Rounding down, so that a reset never promotes.
-        state.rating = float(math.floor(reset + _RESET_SLACK)) if old.whole_points else reset
+        state.rating = floored(reset + _RESET_SLACK) if old.whole_points else reset
         state.season_games = 0
     state.rating = conformed(new, state.rating)
     return approach

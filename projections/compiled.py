@@ -82,12 +82,23 @@ def _note(trace, index, numbers):  # type: ignore[no-untyped-def]
     return note
 
 
-overload(fold.prefetch, jit_options={**_OPTIONS, "forceinline": True})(_prefetch)
-overload(bisect_right, jit_options={**_OPTIONS, "forceinline": True})(_bisect_right)
-overload(fold.note, jit_options=_OPTIONS)(_note)
+def _floored(points):  # type: ignore[no-untyped-def]
+    # math.floor would go by way of an integer.
+    return lambda points: np.floor(points)
+
+
+# Plumbing that has a faster compiled form. Every rule is compiled as it is written.
+_STAND_INS: dict[Any, Any] = {
+    fold.prefetch: _prefetch,
+    fold.note: _note,
+    bisect_right: _bisect_right,
+    standing.floored: _floored,
+}
+for _function, _stand_in in _STAND_INS.items():
+    overload(_function, jit_options={**_OPTIONS, "forceinline": True})(_stand_in)
 for _module in (standing, match, fold):
     for _, _function in inspect.getmembers(_module, inspect.isfunction):
-        if _function.__module__ == _module.__name__ and _function not in (fold.prefetch, fold.note):
+        if _function.__module__ == _module.__name__ and _function not in _STAND_INS:
             register_jitable(forceinline=True, **_OPTIONS)(_function)
 
 _SOURCES = (values, settings, standing, match, tape, fold, engine)

@@ -18,7 +18,7 @@ FAULTS = [
     ("domain/match.py", "loser_k * upset", "winner_k * upset", "cases"),
     ("domain/standing.py", "last_played_us < rules.inactive", "last_played_us <= rules.inactive", "cases"),
     ("domain/standing.py", "max(state.settled_days, rules.inactive_after_days)", "rules.inactive_after_days", "cases"),
-    ("domain/standing.py", "float(math.floor(reset + _RESET_SLACK)) if", "rounded(old, reset) if", "cases"),
+    ("domain/standing.py", "floored(reset + _RESET_SLACK) if", "rounded(old, reset) if", "cases"),
     ("domain/standing.py", "_RESET_SLACK = 1e-9", "_RESET_SLACK = 0.0", "rules"),
     ("domain/calendar.py", "era.start[0] < start_us", "era.start[0] <= start_us", "rules"),
     ("domain/admission.py", "record.position in retracted_later", "False", "cases"),

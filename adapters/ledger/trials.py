@@ -132,7 +132,11 @@ class LedgerTrials(LedgerReader):
             return forecasts
 
         def forecasts_under(timeline: Timeline) -> Iterator[Column]:
-            return (_forecast(engine, tape, timeline)[1] for tape in tapes)
+            # The samples read only places that every candidate fills, so one array serves each kit in turn.
+            forecasts = np.empty(max(tape.size for tape in tapes))
+            for tape in tapes:
+                replay_kit(engine, tape, timeline, forecasts)
+                yield forecasts
 
         def score(by_kit: Iterable[Column]) -> list[Quality]:
             sums = [[part.sums(each) for part in parts] for each, parts in zip(by_kit, samples, strict=True)]
