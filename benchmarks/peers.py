@@ -9,7 +9,7 @@ import time
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
-from uuid import NAMESPACE_URL, uuid5
+from uuid import uuid4
 
 from eventsourcing.application import Application
 from eventsourcing.domain import DomainEvent
@@ -20,8 +20,8 @@ class Reported(DomainEvent):
 
 
 def reported(line):
-    """One stream to a match, so that the recorder refuses a duplicate as the ledger does."""
-    return Reported(uuid5(NAMESPACE_URL, line), 1, Reported.create_timestamp(), json.loads(line))
+    """One stream to a match, with the library's usual id."""
+    return Reported(uuid4(), 1, Reported.create_timestamp(), json.loads(line))
 
 
 def save(app, history, at_a_time=1000, most=None):
