@@ -71,7 +71,7 @@ class MatchStatus(NamedTuple):
     """Where a match stands after all the events about it."""
 
     origin: int
-    facts: MatchFacts
+    facts: MatchFinished | MatchCorrected
     facts_position: int
     voids: tuple[MatchVoided, ...]  # Those since it was last reinstated.
     voids_position: int
@@ -84,7 +84,7 @@ class MatchStatus(NamedTuple):
         status = cls(origin, records[0].event, origin, (), origin)
         for record in records[1:]:
             position, event = record.position, record.event
-            if isinstance(event, MatchFacts):
+            if isinstance(event, MatchCorrected):
                 status = status._replace(facts=event, facts_position=position)
             elif isinstance(event, MatchVoided):
                 since = status.voids_position if status.voids else position

@@ -5,7 +5,7 @@ from typing import Any
 
 from rating_ledger.domain.admission import MatchStatus
 from rating_ledger.domain.calendar import Calendar
-from rating_ledger.domain.events import MatchFacts, Recorded
+from rating_ledger.domain.events import MatchCorrected, MatchFacts, MatchFinished, Recorded
 from rating_ledger.domain.match import TITLE_WON, Side, step_k
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
@@ -43,7 +43,7 @@ class Account:
     """A match as it was known at one position."""
 
     known_at: int
-    facts: MatchFacts
+    facts: MatchFinished | MatchCorrected
     rated: bool
     unrated_because: str | None
     rules: RuleSet

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from rating_ledger.domain.events import MatchFacts, MatchFinished
+from rating_ledger.domain.events import MatchFinished
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.projections.boards import KitProfile, Profile
 from rating_ledger.projections.explanation import Account, Explanation, Working
@@ -37,7 +37,7 @@ class PublicProfile:
 class PublicAccount:
     """`players` is empty if either was unplaced, since one's arithmetic gives away the other's rating."""
 
-    facts: MatchFacts
+    facts: MatchFinished
     rated: bool
     unrated_because: str | None
     rules: RuleSet

@@ -108,6 +108,7 @@ def test_shutdown_finishes_what_it_accepted_and_ends_long_polls(local):
 def test_schemathesis_finds_no_server_error(local):
     local.append_many([veteran("0", 1100), win("0", "ben", 1, "0"), win("0", "ben", 3)])
     local.end_season("0", day(2))
+    local.correct("0", {"duration": 60}, reason="typo")
     with serving("ratings.db", "--no-ticks") as server:
         options = ["--checks", "not_a_server_error,response_schema_conformance,content_type_conformance", "--seed", "1"]
         options += ["--max-examples", "15", "--phases", "coverage,fuzzing", "--suppress-health-check", "all"]

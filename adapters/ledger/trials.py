@@ -119,7 +119,7 @@ class LedgerTrials(LedgerReader):
             start = Rules.load(snapshot.calendar.rules if base is None else base)
             points = [{}, *(dict(zip(grid, values, strict=True)) for values in product(*grid.values()))]
             timelines = [self._timeline(snapshot, None, None, start.changed(**p) if p else None) for p in points]
-            kits = [in_memory(tape) for tape in self._tapes(snapshot)]
+            kits = each_kit(self._tapes(snapshot), lambda _, tape: in_memory(tape), passes=len(timelines))
         engine = engine_for(len(timelines) * sum(tape.size for tape, _ in kits))
         # Only the shortest rated duration decides which matches count, so the strictest rules find those common to all.
         strictest = max(timelines[1:], key=lambda timeline: timeline.rules.min_duration)
@@ -144,13 +144,13 @@ class LedgerTrials(LedgerReader):
             return [quality_of(earlier), quality_of(later), quality_of(earlier + later)]
 
         def halves(forecasts: Column, rows: Tape) -> list[Sample]:
-            is_later = rows.at_us >= split_us
-            return [Sample.of(~np.isnan(forecasts) & side, rows.kind) for side in (~is_later, is_later)]
+            is_rated, is_later = ~np.isnan(forecasts), rows.at_us >= split_us
+            return [Sample.of(is_rated & side, rows.kind) for side in (~is_later, is_later)]
 
         tapes, rows = [tape for tape, _ in kits], [rows for _, rows in kits]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             baseline = list(pool.map(current, tapes))
-            split_us = _split_time([r.at_us[~np.isnan(f)] for f, r in zip(baseline, rows, strict=True)], holdout)
+            split_us = _split_time(list(pool.map(lambda f, r: r.at_us[~np.isnan(f)], baseline, rows)), holdout)
             samples = list(pool.map(halves, baseline, rows))
             scores = list(pool.map(score, [baseline, *map(forecasts_under, timelines[1:])]))
         trials = [Trial(p, t.rules, *qualities) for p, t, qualities in zip(points, timelines, scores, strict=True)]
