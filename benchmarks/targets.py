@@ -127,6 +127,7 @@ def posting():
         print(f"   {rate:,.0f} a second; p50 {p50 * 1e3:.1f} ms, p99 {p99 * 1e3:.1f} ms")
 
     against("SQLite", fresh("scratch"), f"sqlite:///{fresh('peer-each')}")
+    against("SQLite, holding M", fresh("scratch", imported("M")[0]), f"sqlite:///{fresh('peer-each')}")
     if binaries():
         with running_postgres() as server, fresh_schema(server.url) as url:
             against("PostgreSQL", url, server.url.replace("postgresql", "postgresql+psycopg", 1))

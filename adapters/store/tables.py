@@ -22,7 +22,7 @@ _ALL = select(seats).where(_s.begun == 1).order_by(_s.kit, _s.player).limit(give
 _IDLE = select(seats).where(_s.begun == 1, _s.last_played_us <= given("us"), _s.rating > given("rating"))
 _RIVAL = (
     select(seats)
-    .where(_s.kit == given("kit"), _s.level.is_not(None), Among(_s.level, "levels"), _s.begun == 1)
+    .where(_s.kit == given("kit"), _s.level == given("level"), _s.begun == 1)
     .where(_s.last_played_us > given("us"), ~Among(_s.player, "players"))
     .limit(1)
 )
@@ -94,9 +94,12 @@ class Tables(View):
 
     def rival(self, kit: str, tier: int, at_us: int, players: Collection[str]) -> Seat | None:
         """A standing above `tier` that is active at `at_us`, other than those of `players`."""
-        levels, since = list(range(tier + 1, len(self.rules.tiers))), at_us - self.rules.inactive_after_days * DAY_US
-        rows = self._session.rows(_RIVAL, kit=kit, levels=levels, us=since, players=list(players))
-        return Seat._make(rows[0]) if rows else None
+        since, known = at_us - self.rules.inactive_after_days * DAY_US, list(players)
+        # One level at a time: given several, SQLite walks their idle standings too.
+        for level in range(tier + 1, len(self.rules.tiers)):
+            for row in self._session.rows(_RIVAL, kit=kit, level=level, us=since, players=known):
+                return Seat._make(row)
+        return None
 
     def relist(self, players: Collection[str]) -> None:
         """Make the boards agree with these players' seats and bans."""
