@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.histories import END, FOLDER, SIZES, as_lists, fresh, jsonl, table
 from benchmarks.timing import post_matches, run, seconds, seconds_and_peak, serving
 from rating_ledger import Ledger, MatchFinished, Rules
-from rating_ledger.adapters.store.projector import world_of
+from rating_ledger.adapters.kits import world_of
 from rating_ledger.projections.chunks import in_memory
 from tests.postgres import binaries, fresh_schema, running_postgres
 

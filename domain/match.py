@@ -20,9 +20,10 @@ IMPORT = 7
 ADJUSTMENT = 8
 VOIDED = 16  # Added to a match's kind.
 
-# A kit's summit: a rating that no active standing exceeds, and the standing last seen highest.
+# A kit's summit: a rating that no active standing exceeds, the standing last seen highest, and the titles won.
 BOUND = 0
 WITNESS = 1
+TITLES = 2
 
 # What became of the question "is any active standing above this ceiling?".
 NOT_ASKED = 0.0
@@ -135,6 +136,7 @@ def rate_win(
             answer = SUMMIT_OPEN if nobody_above(rules, kit, summit, ceiling, at_us) else SUMMIT_TAKEN
             if is_challenge and answer == SUMMIT_OPEN:
                 answer = TITLE_WON
+                summit[TITLES] += 1
                 ceiling = rules.ceilings[winner_tier + 1]
 
     winner.rating = min(winner.rating + gain, ceiling)

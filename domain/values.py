@@ -21,11 +21,11 @@ MAX_META_BYTES = 4096
 MAX_NUMBER = 1_000_000_000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 
 
 def to_us(at: datetime) -> int:
-    return (at - _EPOCH) // _MICROSECOND
+    since = at - _EPOCH
+    return since.days * DAY_US + (since.seconds * SECOND_US + since.microseconds)
 
 
 def from_us(at_us: int) -> datetime:

@@ -1,26 +1,27 @@
 """A kit's tape in the pieces that it is stored in, and how edits change those pieces.
 
-Most rows are in large sealed chunks. The newest are in small pages, each of which also keeps the
-states that its players had before it. A late result rewinds to its page and no further.
+Most rows are in large sealed chunks, and the newest in small pages. Each piece keeps the states that its
+players had before it: a late result rewinds to its page, and an explanation replays little more than its chunk.
 """
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 from pydantic_core import from_json, to_json
 
 from rating_ledger.domain.calendar import Moment
-from rating_ledger.domain.values import DAY_US
-from rating_ledger.projections.rows import Edits
+from rating_ledger.domain.values import DAWN_US, DAY_US
+from rating_ledger.projections.edits import Edits, End
+from rating_ledger.projections.engine import STATE
+from rating_ledger.projections.openings import Opening
+from rating_ledger.projections.roster import Roster
 from rating_ledger.projections.sizes import Sizes
 from rating_ledger.projections.tape import ALIVE, EMPTY, Tape
-
-_SEARCHES_BEFORE_UNPACKING = 8
 
 
 @dataclass(eq=False, slots=True)
@@ -28,13 +29,16 @@ class Chunk:
     size: int
     first: Moment
     last: Moment
-    last_born: int
+    last_born: int  # An event adds one row at most, so this also names the chunk.
+    changed: int  # The last position at which one of its rows was born or died.
     read: Callable[[], Tape]
-    undo: bytes | None = None  # Only a page has one.
+    undo: bytes | None = None  # A page's opening, which also names the players.
+    opening: Callable[[Tape], Opening] | None = None  # A sealed chunk's, given its rows. A running import omits it.
 
     @classmethod
     def of(cls, tape: Tape, undo: bytes | None = None) -> "Chunk":
-        return cls(tape.size, tape.moment(0), tape.moment(-1), int(tape.born[-1]), lambda: tape, undo)
+        changed = int(np.maximum(tape.born, tape.died % ALIVE).max())
+        return cls(tape.size, tape.moment(0), tape.moment(-1), int(tape.born[-1]), changed, lambda: tape, undo)
 
 
 def undo_of(standings: Iterable[tuple[str, int, Sequence[Any]]]) -> bytes:
@@ -48,50 +52,7 @@ def read_undo(pages: Sequence[Chunk]) -> dict[int, tuple[str, list[Any]]]:
     return {slot: (player, state) for player, slot, state in reversed(entries)}
 
 
-class Roster:
-    """A kit's players by slot, in the order that the log first named them."""
-
-    def __init__(self, size: int = 0, packed: Sequence[bytes] = ()) -> None:
-        self.size, self._packed, self._searches = size, packed, 0
-
-    @cached_property
-    def players(self) -> list[str]:
-        return b"\0".join(self._packed).decode().split("\0") if self._packed else []
-
-    @cached_property
-    def slots(self) -> dict[str, int]:
-        return dict(zip(self.players, range(self.size), strict=True))
-
-    def slot_of(self, player: str) -> int | None:
-        """For a few players, searching the packed ids is quicker than unpacking them all."""
-        self._searches += 1
-        if "players" in vars(self) or self._searches > _SEARCHES_BEFORE_UNPACKING:
-            return self.slots.get(player)
-        packed = b"\0%b\0" % b"\0".join(self._packed)
-        found = -1 if "\0" in player else packed.find(b"\0%b\0" % player.encode(errors="surrogatepass"))
-        return None if found < 0 else packed.count(b"\0", 0, found)
-
-    def enrol(self, players: Iterable[str]) -> None:
-        slots = self.slots
-        newcomers = [player for player in players if player not in slots]
-        slots.update(zip(newcomers, range(self.size, self.size + len(newcomers)), strict=True))
-        self.players += newcomers
-        self.size += len(newcomers)
-
-
-def tape_of(edits: Edits, slots: Mapping[str, int]) -> Tape:
-    """The rows that `edits` add."""
-    if not edits.rows:
-        return EMPTY
-    at_us, value, a, b, *rest = zip(*edits.rows, strict=True)
-    seats = [list(map(slots.__getitem__, side)) for side in (a, b)]
-    born = list(edits.origins)
-    for index, position in edits.later.items():
-        born[index] = position
-    return Tape.of([at_us, value, edits.origins, born, [ALIVE] * len(a), *seats, *rest]).in_order()
-
-
-def edited(tape: Tape, added: Tape, ends: Sequence[tuple[int, int, int]]) -> Tape:
+def edited(tape: Tape, added: Tape, ends: Sequence[End]) -> Tape:
     tape = Tape.joined([tape, added]).in_order()
     for at_us, origin, died in ends:
         row = tape.rows_before((at_us, origin + 1)) - 1
@@ -101,20 +62,50 @@ def edited(tape: Tape, added: Tape, ends: Sequence[tuple[int, int, int]]) -> Tap
     return tape
 
 
-def sealed(chunks: Sequence[Chunk], sizes: Sizes, keep: int = 0) -> list[Chunk]:
-    """The same rows, with all pages but the last `keep` merged into sealed chunks."""
+def merged(chunks: Sequence[Chunk]) -> Chunk:
+    """Consecutive chunks and pages as one sealed chunk. Its opening is right if no boundary lies among them."""
+    tapes = [chunk.read() for chunk in chunks]
+
+    def opening(_: Tape) -> Opening:
+        undone = read_undo([chunk for chunk in chunks if chunk.undo])
+        paged = Opening(np.array(list(undone), np.uint32), np.array([tuple(s) for _, s in undone.values()], STATE))
+        return Opening.joined([*(c.opening(t) for c, t in zip(chunks, tapes, strict=True) if c.opening), paged])
+
+    return replace(Chunk.of(Tape.joined(tapes)), opening=opening)
+
+
+def sealed(chunks: Sequence[Chunk], sizes: Sizes, keep: int = 0, after: Moment = (DAWN_US, 0)) -> list[Chunk]:
+    """The same rows, with all pages but the last `keep` merged into a sealed chunk.
+
+    It takes in the chunks before it that begin `after` a moment, while they are not much larger than it. So
+    small chunks stay few, and a row is rewritten only a few times.
+    """
     start, stop = sum(chunk.undo is None for chunk in chunks), len(chunks) - keep
     if start >= stop:
         return list(chunks)
-    start -= start > 0 and chunks[start - 1].size < sizes.chunk_rows
-    merged = Tape.joined([chunk.read() for chunk in chunks[start:stop]])
-    return [*chunks[:start], *_cut(merged, sizes), *chunks[stop:]]
+    size = sum(chunk.size for chunk in chunks[start:stop])
+    while start and chunks[start - 1].size < min(4 * size, sizes.chunk_rows) and chunks[start - 1].first > after:
+        start -= 1
+        size += chunks[start].size
+    return [*chunks[:start], merged(chunks[start:stop]), *chunks[stop:]]
 
 
 def _cut(tape: Tape, sizes: Sizes) -> list[Chunk]:
     count = max(1, tape.size // sizes.chunk_rows)
     edges = [tape.size * part // count for part in range(count + 1)]
     return [Chunk.of(tape.take(slice(start, stop))) for start, stop in pairwise(edges)]
+
+
+@dataclass
+class TapeChange:
+    """What to store of a kit's tape. A chunk that is in both lists stays as it is."""
+
+    kit: str
+    old: Sequence[Chunk] = ()
+    new: Sequence[Chunk] = ()
+    openings: dict[int, bytes] = field(default_factory=dict)  # By `last_born`.
+    first_new_slot: int = 0
+    newcomers: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -130,9 +121,9 @@ class KitTape:
     def amended(self, edits: Edits, sizes: Sizes) -> "KitTape":
         """With `edits` made and no pages. Untouched chunks are the same objects; the roster is shared."""
         chunks = sealed(self.chunks, sizes)
-        if edits.rows:
-            self.roster.enrol(edits.players())
-        added = tape_of(edits, self.roster.slots if edits.rows else {})
+        if chunks and chunks[-1] is not self.chunks[-1]:
+            chunks[-1].opening = None  # It may reach over a boundary.
+        added = edits.seated(self.roster.enrol(edits.players))
         if not chunks:
             return replace(self, chunks=_cut(edited(EMPTY, added, edits.ends), sizes) if added.size else [])
         borders = [chunk.first for chunk in chunks[1:]]

@@ -153,6 +153,9 @@ class CompiledEngine(Engine):
     def blank(self, size: int) -> Any:
         return np.zeros(size, STATE)
 
+    def kit(self, states: tape.Column) -> Any:
+        return states
+
     def states(self, kit: Any, slots: Any = None) -> tape.Column:
-        states: tape.Column = kit if slots is None else kit[slots]
+        states: tape.Column = kit if slots is None else kit.take(slots)
         return states

@@ -34,6 +34,9 @@ class Engine:
     def blank(self, size: int) -> Any:
         return [State() for _ in range(size)]
 
+    def kit(self, states: Column) -> Any:
+        return [State(*values) for values in states.tolist()]
+
     def states(self, kit: Any, slots: Any = None) -> Column:
         """The kit's standings, or those in `slots`, as an array of STATE."""
         return np.array([state_values(s) for s in (kit if slots is None else [kit[i] for i in slots])], STATE)

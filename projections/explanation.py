@@ -1,5 +1,6 @@
 """One match's arithmetic, read from a trace of the fold and put into words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +11,8 @@ from rating_ledger.domain.match import TITLE_WON, Side, step_k
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.values import plain
-from rating_ledger.projections.chunks import KitTape
-from rating_ledger.projections.engine import engine_for
 from rating_ledger.projections.receipts import PlayerResult, by_player, player_result, points, why_unrated
-from rating_ledger.projections.replay import KitReplay, Timeline
+from rating_ledger.projections.replay import Timeline
 from rating_ledger.projections.rows import match_row
 from rating_ledger.projections.seats import tier_and_division
 
@@ -70,18 +69,16 @@ class Explanation:
         return list(dict.fromkeys(player for facts in both for player in (facts.player_a, facts.player_b)))
 
 
-def account_of(match: MatchStatus, tape: KitTape, calendar: Calendar, known_at: int) -> Account:
+def account_of(
+    match: MatchStatus, calendar: Calendar, known_at: int, trace: Callable[[str, Timeline], tuple[Side, Side]]
+) -> Account:
+    """`trace` gives the arithmetic of the row of a kit at which a timeline stops."""
     facts, row = match.facts, match_row(match.facts, bool(match.voids))
-    timeline = Timeline.of(calendar, known_at, until=(row[0], match.origin + 1))
+    timeline = Timeline.of(calendar, known_at, until=(row.at_us, match.origin + 1))
     rules, players = timeline.rules, []
-    because = why_unrated(rules, row)
+    because = why_unrated(rules, row.kind, row.value)
     if because is None:
-        chunks = [chunk for chunk in tape.chunks if chunk.first < timeline.until]
-        replay = KitReplay(engine_for(sum(chunk.size for chunk in chunks)), timeline, tape.roster.size)
-        for chunk in chunks:
-            rows = chunk.read()
-            replay.play(rows, rows.origin == match.origin)
-        sides = by_player(facts, row, replay.traces[0].by_origin()[match.origin])
+        sides = by_player(facts, row, trace(row.kit, timeline))
         players = [_working(rules, facts, *sides[i], sides[1 - i][1]) for i in (0, 1)]
     return Account(known_at, facts, because is None, because, rules, timeline.eras[-1].start[1], players)
 

@@ -11,10 +11,11 @@ from rating_ledger.domain import match
 from rating_ledger.domain.calendar import rules_at
 from rating_ledger.domain.events import PlayerBanned, PlayerRuling
 from rating_ledger.domain.values import DUSK_US, HOUR_US, from_us, to_us
-from rating_ledger.projections.chunks import KitTape, Roster
+from rating_ledger.projections.chunks import KitTape
 from rating_ledger.projections.engine import Engine
 from rating_ledger.projections.receipts import player_result
 from rating_ledger.projections.replay import KitReplay, Timeline
+from rating_ledger.projections.roster import Roster
 from rating_ledger.projections.tape import ALIVE, Column, Tape
 
 FlagKind = Literal["rematch", "disconnect_promotion", "overtime", "less_damage", "banned_player", "after_season"]
@@ -86,8 +87,7 @@ def rematches(kits: Sequence[Played], timeline: Timeline) -> Iterator[Flag]:
         return
     everyone, pairs = Roster(), []
     for kit in kits:
-        everyone.enrol(kit.tape.roster.players)
-        numbers = np.array([everyone.slots[player] for player in kit.tape.roster.players], np.int64)
+        numbers = everyone.enrol(kit.tape.roster.players).astype(np.int64)
         a, b = numbers[kit.rows.a], numbers[kit.rows.b]
         pairs.append(np.minimum(a, b) << 32 | np.maximum(a, b))
     pair = np.concatenate(pairs)

@@ -67,8 +67,7 @@ def ceiling_message(rules: RuleSet, ceiling: float, summit_open: bool = False) -
     return message
 
 
-def why_unrated(rules: RuleSet, row: Row) -> str | None:
-    duration, kind = row[1], row[-1]
+def why_unrated(rules: RuleSet, kind: int, duration: float) -> str | None:
     if is_rated(settings_of(rules), kind, duration):
         return None
     if kind >= VOIDED:
@@ -80,8 +79,8 @@ def why_unrated(rules: RuleSet, row: Row) -> str | None:
 
 def by_player(facts: MatchFacts, row: Row, sides: tuple[Side, Side]) -> list[tuple[str, Side]]:
     """The tape names the winner first; people expect the order that they reported."""
-    pairs = [(row[2], sides[0]), (row[3], sides[1])]
-    return pairs if row[2] == facts.player_a else pairs[::-1]
+    pairs = [(row.a, sides[0]), (row.b, sides[1])]
+    return pairs if row.a == facts.player_a else pairs[::-1]
 
 
 def player_result(rules: RuleSet, player: str, side: Side) -> PlayerResult:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rating_ledger.domain.calendar import Calendar, Era, Moment, rules_at
 from rating_ledger.domain.events import Recorded, RulesChanged, SeasonEnded
-from rating_ledger.domain.match import BOUND, Move, Side
+from rating_ledger.domain.match import BOUND, TITLES, Move, Side
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import Approach, State
@@ -58,6 +58,17 @@ class Timeline:
         """The rules in force at the end."""
         return self.eras[-1].rules
 
+    @property
+    def last_moment(self) -> Moment:
+        return self.until[0], self.until[1] - 1
+
+    def agrees_with(self, other: "Timeline", until: Moment = END_OF_TIME) -> bool:
+        """Whether the same rules and season ends apply before a moment."""
+        mine, theirs = (
+            [each.eras[0].rules, *(b for b in each.boundaries if b.moment < until)] for each in (self, other)
+        )
+        return mine == theirs
+
 
 class Trace(NamedTuple):
     """The arithmetic of the watched rows that took effect: two lines for each, first player first."""
@@ -82,18 +93,27 @@ class KitResult(NamedTuple):
 
 
 class KitReplay:
-    """Give `play` the kit's tape piece by piece, in order, and then call `finish`."""
+    """Give `play` the kit's tape piece by piece, in order, and then call `finish`.
 
-    def __init__(self, engine: Engine, timeline: Timeline, size: int, follow: int | None = None) -> None:
+    To begin partway, give the moment to begin `after`, and `seat` the players before their rows.
+    """
+
+    def __init__(
+        self, engine: Engine, timeline: Timeline, size: int, follow: int | None = None, after: Moment = (DAWN_US, 0)
+    ) -> None:
         self.traces: list[Trace] = []
         # The state of the slot to `follow` as it comes to each boundary, and the rules until then.
         self.crossings: list[tuple[State, RuleSet, Boundary]] = []
         self._engine, self._timeline, self._follow = engine, timeline, follow
         self._kit = engine.blank(size)
-        self._summit = np.array([-math.inf, 0.0])
-        self._ahead = deque(timeline.boundaries)
-        self._rules = timeline.eras[0].rules
+        self._summit = np.array([-math.inf, 0.0, 0.0])
+        self._ahead = deque(boundary for boundary in timeline.boundaries if boundary.moment > after)
+        self._rules = rules_at(timeline.eras, after)
         self._settings = engine.settings(settings_of(self._rules))
+
+    @property
+    def titles_won(self) -> int:
+        return int(self._summit[TITLES])
 
     def play(self, tape: Tape, watched: Column = _NOT_WATCHED, forecasts: Column = _NO_FORECASTS) -> None:
         if not tape.size:
@@ -108,15 +128,19 @@ class KitReplay:
         part = slice(start, stop)
         self._fold(tape if stop - start == tape.size else tape.take(part), watched[part], forecasts[part])
 
-    def states_before(self, moment: Moment, slots: list[int]) -> Column:
+    def states_before(self, moment: Moment, slots: Column) -> Column:
         """The states of some slots, once all rows before `moment` have been played."""
-        while self._ahead and self._ahead[0].moment < moment:
-            self._cross()
+        self._cross_until(moment)
         return self._engine.states(self._kit, slots)
 
+    def seat(self, moment: Moment, slots: slice, states: Column) -> None:
+        """Give some slots the states that they had at `moment`."""
+        self._cross_until(moment)
+        self._kit[slots] = self._engine.kit(states)
+        self._summit[BOUND] = math.inf
+
     def finish(self) -> KitResult:
-        while self._ahead:
-            self._cross()
+        self._cross_until(END_OF_TIME)
         size = len(self._kit)
         shown = np.empty(size), np.empty(size, np.int8), np.empty(size, np.int8)
         self._engine.show(self._settings, self._kit, self._timeline.settled_us, *shown)
@@ -132,6 +156,10 @@ class KitReplay:
         if notes and traced:
             rows = tape.take(notes.rows[:traced])
             self.traces.append(Trace(rows, notes.approaches[: 2 * traced], notes.moves[: 2 * traced]))
+
+    def _cross_until(self, moment: Moment) -> None:
+        while self._ahead and self._ahead[0].moment < moment:
+            self._cross()
 
     def _cross(self) -> None:
         boundary = self._ahead.popleft()

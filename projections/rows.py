@@ -1,33 +1,37 @@
-"""From events to the rows of the tape that they add and end."""
+"""A row of the tape while it still names its kit and players, and many such rows as columns."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+from array import array
+from collections.abc import Iterable
 from itertools import chain
 from math import nan
 from operator import itemgetter
+from typing import Any, NamedTuple
 
 from rating_ledger.domain import match
-from rating_ledger.domain.admission import MatchStatus, Past, subject_of
-from rating_ledger.domain.events import (
-    Event,
-    EventRetracted,
-    MatchCorrected,
-    MatchFacts,
-    MatchRuling,
-    RatingAdjusted,
-    RatingImported,
-)
+from rating_ledger.domain.events import MatchFacts
 from rating_ledger.domain.values import to_us
 
-Row = tuple[int, float, str, str, int, int, int]
-"""at_us, value, a, b, games, season_games, kind: see `Tape`. Players are still named by id."""
-
 _KINDS = {"win": match.WIN, "disconnect": match.DISCONNECT, "draw": match.DRAW, "aborted": match.ABORTED}
+# One look at a model's dict is quicker than nine at its attributes.
+_FACTS = itemgetter("kit", "player_a", "player_b", "at", "duration", "ending", "winner", "damage_a", "damage_b")
+
+
+class Row(NamedTuple):
+    """See `Tape`."""
+
+    kit: str
+    a: str
+    b: str
+    at_us: int
+    value: float
+    kind: int
+    games: int = 0
+    season_games: int = 0
 
 
 def match_row(facts: MatchFacts, voided: bool = False) -> Row:
-    a, b, dealt, taken, victor = facts.player_a, facts.player_b, facts.damage_a, facts.damage_b, facts.winner
-    kind = _KINDS.get(facts.ending or "")
+    kit, a, b, at, duration, ending, victor, dealt, taken = _FACTS(facts.__dict__)
+    kind = _KINDS.get(ending)
     if kind is None:
         victor = facts.victor
         kind = match.TIMEOUT_DRAW if victor is None else match.TIMEOUT_WIN
@@ -35,44 +39,30 @@ def match_row(facts: MatchFacts, voided: bool = False) -> Row:
         a, b, dealt, taken = b, a, taken, dealt
     if dealt is not None and taken is not None and kind == match.WIN and dealt < taken:
         kind = match.WIN_WITH_LESS_DAMAGE
-    duration = facts.duration
-    return to_us(facts.at), nan if duration is None else duration, a, b, 0, 0, kind + match.VOIDED * voided
+    if voided:
+        kind += match.VOIDED
+    return tuple.__new__(Row, (kit, a, b, to_us(at), nan if duration is None else duration, kind, 0, 0))
 
 
-@dataclass
-class Edits:
-    """What some events do to one kit's tape, in log order."""
+class Rows(NamedTuple):
+    """A column for each field of `Row`."""
 
-    rows: list[Row] = field(default_factory=list)
-    origins: list[int] = field(default_factory=list)
-    later: dict[int, int] = field(default_factory=dict)  # By index, when a row was born if not at its origin.
-    ends: list[tuple[int, int, int]] = field(default_factory=list)  # at_us, origin, died
+    kit: list[str]
+    a: list[str]
+    b: list[str]
+    at_us: "array[int]"
+    value: "array[float]"
+    kind: "array[int]"
+    games: "array[int]"
+    season_games: "array[int]"
 
-    def add(self, row: Row, origin: int, born: int) -> None:
-        if born != origin:
-            self.later[len(self.rows)] = born
-        self.rows.append(row)
-        self.origins.append(origin)
+    @classmethod
+    def of(cls, rows: Iterable[Row] = ()) -> "Rows":
+        cells, width = list(chain.from_iterable(rows)), len(Row._fields)
+        columns: list[Any] = [cells[index::width] for index in range(width)]
+        columns[3:] = map(array, "qdBii", columns[3:])
+        return cls(*columns)
 
-    def players(self) -> list[str]:
-        return list(dict.fromkeys(chain.from_iterable(map(itemgetter(2, 3), self.rows))))
-
-
-def add_edits(edits: defaultdict[str, Edits], event: Event, position: int, past: Past) -> None:
-    """Add the edits of an event other than a new match. `past` already includes it."""
-    if isinstance(event, RatingImported):
-        row = (event.rating, event.player, event.player, event.games, event.season_games or 0, match.IMPORT)
-        edits[event.kit].add((to_us(event.at), *row), position, position)
-    elif isinstance(event, RatingAdjusted):
-        row = (event.delta, event.player, event.player, 0, 0, match.ADJUSTMENT)
-        edits[event.kit].add((to_us(event.at), *row), position, position)
-    elif isinstance(event, EventRetracted):
-        target = past.at(event.target_position)
-        if target and isinstance(target.event, RatingImported | RatingAdjusted):
-            edits[target.event.kit].ends.append((to_us(target.event.at), target.position, position))
-    elif isinstance(event, MatchCorrected | MatchRuling):
-        records = past.about(subject_of(event))
-        old, new = MatchStatus.of(records[:-1]), MatchStatus.of(records)
-        if old.facts is not new.facts or bool(old.voids) != bool(new.voids):
-            edits[old.facts.kit].ends.append((to_us(old.facts.at), old.origin, position))
-            edits[new.facts.kit].add(match_row(new.facts, bool(new.voids)), new.origin, position)
+    def take(self, part: slice) -> "Rows":
+        columns: list[Any] = [column[part] for column in self]
+        return Rows(*columns)

@@ -10,3 +10,6 @@ class Sizes(NamedTuple):
     rewind_rows: int = 2_000  # More new rows than this in one kit are cheaper to replay.
     roster_block: int = 512
     batch_events: int = 50_000  # The most that an import commits while it holds the lock.
+
+
+SEATS_AT_ONCE = 20_000  # The most standings that a job holds as objects, however large the ledger.

@@ -140,7 +140,7 @@ def _row_lines(
                 line.result = "draw" if played >= match.DRAW else "win" if a == slot else "loss"
         if origin not in sides:
             line.kind = "voided" if kind >= match.VOIDED else "unrated"
-            line.note = "" if kind >= match.VOIDED else why_unrated(rules, (at_us, value, "", "", 0, 0, kind)) or ""
+            line.note = "" if kind >= match.VOIDED else why_unrated(rules, kind, value) or ""
             yield line
             continue
         approach, move = sides[origin][a != slot]

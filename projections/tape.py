@@ -36,7 +36,7 @@ class Tape(NamedTuple):
     kind: Column
 
     @classmethod
-    def of(cls, columns: Iterable[Sequence[Any]]) -> "Tape":
+    def of(cls, columns: Iterable[Any]) -> "Tape":
         return cls(*[np.array(column, dtype) for column, dtype in zip(columns, _TYPES, strict=True)])
 
     @classmethod

@@ -11,17 +11,16 @@ import numpy as np
 from rating_ledger.domain.match import SUMMIT_OPEN, Side
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import State, state_values, tier_of
-from rating_ledger.projections.chunks import Chunk, KitTape, edited, read_undo, tape_of, undo_of
+from rating_ledger.projections.chunks import Chunk, KitTape, TapeChange, edited, read_undo, undo_of
+from rating_ledger.projections.edits import Edits
 from rating_ledger.projections.engine import UNCOMPILED, Engine
 from rating_ledger.projections.fold import Notes, fold
+from rating_ledger.projections.openings import Opening, slots_in
 from rating_ledger.projections.replay import KitReplay, Timeline
-from rating_ledger.projections.rows import Edits
 from rating_ledger.projections.seats import Seat, seats_from_states
-from rating_ledger.projections.sizes import Sizes
+from rating_ledger.projections.sizes import SEATS_AT_ONCE, Sizes
 from rating_ledger.projections.tape import Column, Tape
 from rating_ledger.projections.world import KitState
-
-_SEATS_AT_ONCE = 20_000
 
 FindRival = Callable[[int, int, Collection[str]], Seat | None]
 """Given a tier index and a time: a standing above that tier and active then, other than these players'."""
@@ -31,11 +30,7 @@ FindRival = Callable[[int, int, Collection[str]], Seat | None]
 class KitUpdate:
     """What to store for a kit. Nothing has been written yet, so a preview stops here."""
 
-    kit: str
-    old_chunks: Sequence[Chunk] = ()
-    new_chunks: Sequence[Chunk] = ()
-    first_new_slot: int = 0
-    newcomers: Sequence[str] = ()
+    tape: TapeChange
     seats: Callable[[], Iterable[list[Seat]]] = list  # Those that changed, some at a time.
     old_seats: Callable[[], Iterable[Sequence[Seat | None]]] = list  # The same ones, as they were.
     were_placed: Sequence[str] = ()  # Players among them who may have to leave a board.
@@ -52,7 +47,7 @@ class KitUpdate:
 
 
 def rewind(
-    update: KitUpdate,
+    change: TapeChange,
     edits: Edits,
     open_page: Chunk | None,
     stored: Mapping[str, Seat],
@@ -61,23 +56,23 @@ def rewind(
     find_rival: FindRival,
     sizes: Sizes,
 ) -> KitUpdate:
-    """Play `update.old_chunks` again with `edits`, or with none add the new rows to `open_page`.
+    """Play the pages `change.old` again with `edits`, or with none add the new rows to `open_page`.
 
     `stored` has the present seat of every player involved. Only those players are loaded, so when a
     title match finds the summit open, a rival is sought among the others and the rows are played again.
     """
     slots = {player: seat.slot for player, seat in stored.items()}
-    slots.update(zip(update.newcomers, range(update.first_new_slot, 2**31), strict=False))
+    slots.update(zip(change.newcomers, range(change.first_new_slot, 2**31), strict=False))
     players = {slot: player for player, slot in slots.items()}
     before: dict[int, Sequence[Any]] = {
         slot: stored[p][8:] if p in stored else state_values(State()) for slot, p in players.items()
     }
-    before |= {slot: state for slot, (_, state) in read_undo(update.old_chunks).items()}
+    before |= {slot: state for slot, (_, state) in read_undo(change.old).items()}
     local = {slot: index for index, slot in enumerate(players)}
 
-    tape = tape_of(edits, slots)
-    if update.old_chunks or edits.ends:
-        tape = edited(Tape.joined([page.read() for page in update.old_chunks]), tape, edits.ends)
+    tape = edits.seated(np.array([slots[player] for player in edits.players], np.uint32))
+    if change.old or edits.ends:
+        tape = edited(Tape.joined([page.read() for page in change.old]), tape, edits.ends)
     first_cut = sizes.page_rows - (open_page.size if open_page else 0)
     edges = [0, *range(first_cut, tape.size, sizes.page_rows), tape.size]
     pieces = [tape.take(slice(*edge)) for edge in pairwise(edges)] if edges[2:] else [tape]
@@ -86,7 +81,7 @@ def rewind(
     rivals: list[Seat] = []
     while True:
         kit = [State(*before[slot]) for slot in players] + [rival.state() for rival in rivals]
-        summit, pages, sides, questions = [math.inf, 0.0], [], {}, []
+        summit, pages, sides, questions = [math.inf, 0.0, 0.0], [], {}, []
         for piece in pieces:
             rows, size = UNCOMPILED.columns(piece), piece.size
             touched = dict.fromkeys([*rows.a, *rows.b])
@@ -109,11 +104,12 @@ def rewind(
     if open_page:
         undo = (open_page.undo or b"") + (pages[0].undo or b"")
         pages[0] = Chunk.of(Tape.joined([open_page.read(), pieces[0]]), undo)
-        update.old_chunks = [open_page]
+        change.old = [open_page]
     states = [(player, slot, kit[local[slot]]) for slot, player in players.items()]
-    seats = seats_from_states(update.kit, timeline.rules, timeline.settled_us, states)
-    update.new_chunks, update.sides = pages, sides
-    return update.with_seats([(old, seat) for seat in seats if seat != (old := stored.get(seat.player))])
+    seats = seats_from_states(change.kit, timeline.rules, timeline.settled_us, states)
+    change.new = pages
+    moved = [(old, seat) for seat in seats if seat != (old := stored.get(seat.player))]
+    return KitUpdate(change, sides=sides).with_seats(moved)
 
 
 def replay_twice(
@@ -124,12 +120,13 @@ def replay_twice(
     new: Timeline,
     watch: Collection[int],
     sizes: Sizes,
+    to_store: bool,
 ) -> KitUpdate:
     """Replay the kit as the read tables have it (`old`) and as it is now, and keep what differs."""
     first_new_slot = stored.roster.size
     tape = stored.amended(edits, sizes)
     roster = tape.roster
-    chunks, pages = tape.paged(new.calendar.last_boundary, sizes)
+    chunks, pages = tape.paged(new.calendar.last_boundary, sizes) if to_store else (tape.chunks, [])
     now, then = KitReplay(engine, new, roster.size), old and KitReplay(engine, old, roster.size)
     watched = np.array(list(watch), np.int32)
     # A player who has only unrated matches has nothing that differs, but needs a seat all the same.
@@ -142,19 +139,25 @@ def replay_twice(
             recent = np.flatnonzero(rows.born > old.known_at)
             touched[rows.a[recent]] = touched[rows.b[recent]] = True
 
+    openings, changed = {}, 0
     for chunk in chunks:
-        play(chunk.read())
+        rows = chunk.read()
+        is_as_before = old and chunk.opening and changed <= old.known_at and old.agrees_with(new, chunk.first)
+        if to_store and not is_as_before:
+            slots = slots_in(rows)
+            states = now.states_before(chunk.first, slots)
+            if not (then and chunk.opening and states.tobytes() == then.states_before(chunk.first, slots).tobytes()):
+                openings[chunk.last_born] = Opening(slots, states).to_bytes()
+        changed = max(changed, chunk.changed)
+        play(rows)
     chunks = chunks + [page_of(now, rows, roster.players, play) for rows in pages]
     after = KitState(tape.kit, roster, new.rules, now.finish())
     before = KitState(tape.kit, roster, old.rules, then.finish()) if old and then else None
     slots = np.flatnonzero(touched | after.differs_from(before) if before else touched)
-    parts: list[Column] = [slots[i : i + _SEATS_AT_ONCE] for i in range(0, len(slots), _SEATS_AT_ONCE)]
+    parts: list[Column] = [slots[i : i + SEATS_AT_ONCE] for i in range(0, len(slots), SEATS_AT_ONCE)]
+    newcomers = roster.players[first_new_slot:] if roster.size > first_new_slot else ()
     return KitUpdate(
-        tape.kit,
-        stored.chunks,
-        chunks,
-        first_new_slot,
-        roster.players[first_new_slot:] if roster.size > first_new_slot else (),
+        TapeChange(tape.kit, stored.chunks, chunks, openings, first_new_slot, newcomers),
         seats=lambda: map(after.seats, parts),
         old_seats=lambda: (before.seats(part) if before else [None] * len(part) for part in parts),
         were_placed=[roster.players[slot] for slot in slots[before.placed[slots]].tolist()] if before else (),
@@ -164,7 +167,7 @@ def replay_twice(
 
 def page_of(replay: KitReplay, rows: Tape, players: Sequence[str], play: Callable[[Tape], None]) -> Chunk:
     """Play `rows`, and make a page of them with the states that their players had before."""
-    slots = list(dict.fromkeys(rows.a.tolist() + rows.b.tolist()))
+    slots = slots_in(rows).tolist()
     states = replay.states_before(rows.moment(0), slots).tolist()
     play(rows)
     return Chunk.of(rows, undo_of(zip([players[slot] for slot in slots], slots, states, strict=True)))

@@ -12,10 +12,12 @@ from rating_ledger.domain.scores import composite, score_of
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import is_placed
 from rating_ledger.projections.boards import EVERYONE, OVERALL, View
-from rating_ledger.projections.chunks import KitTape, Roster
+from rating_ledger.projections.chunks import KitTape
 from rating_ledger.projections.engine import Engine
 from rating_ledger.projections.replay import KitReplay, KitResult, Timeline
+from rating_ledger.projections.roster import Roster
 from rating_ledger.projections.seats import Seat, seats_of
+from rating_ledger.projections.sizes import SEATS_AT_ONCE
 from rating_ledger.projections.tape import Column
 
 
@@ -75,8 +77,8 @@ class World(View):
             order = sorted(np.flatnonzero(state.begun).tolist(), key=state.roster.players.__getitem__)
             order, offset = order[offset:][:limit], max(0, offset - len(order))
             limit -= len(order)
-            for start in range(0, len(order), 20_000):
-                yield from state.seats(np.array(order[start : start + 20_000]))
+            for start in range(0, len(order), SEATS_AT_ONCE):
+                yield from state.seats(np.array(order[start : start + SEATS_AT_ONCE]))
 
     def seats_of(self, player: str) -> list[Seat]:
         found = ((state, state.roster.slot_of(player)) for state in self.states.values())

@@ -135,7 +135,7 @@ def test_derived_data_of_another_version_is_rebuilt_by_itself(ledger, target):
     ledger.append(win("ada", "ben"))
     sql(
         target,
-        "UPDATE tracking SET application_name = 'tables.0' WHERE application_name = 'tables.1'",
+        "UPDATE tracking SET application_name = 'tables.0' WHERE application_name = 'tables.2'",
         "DROP TABLE boards",
     )
     assert ratings(ledger) == {"ada": 1020, "ben": 980}

@@ -10,7 +10,7 @@ from time import sleep
 from rating_ledger.adapters.cli.output import say
 from rating_ledger.adapters.files.parsing import event_from
 from rating_ledger.adapters.files.source import MAX_LINE
-from rating_ledger.adapters.ledger.importing import ImportReport
+from rating_ledger.adapters.ledger.import_check import ImportReport
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput, StoreError
 from rating_ledger.domain.events import Event

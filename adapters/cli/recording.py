@@ -33,7 +33,7 @@ from rating_ledger.adapters.cli.options import (
 from rating_ledger.adapters.cli.output import count, emit, say, table, working
 from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
 from rating_ledger.adapters.ledger.core import now
-from rating_ledger.adapters.ledger.importing import ImportReport
+from rating_ledger.adapters.ledger.import_check import ImportReport
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput, NotFound
 from rating_ledger.domain.events import MatchFinished, checked

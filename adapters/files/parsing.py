@@ -1,6 +1,6 @@
 """Turning blocks of lines or rows into encoded events. Large files run these in worker processes."""
 
-import marshal
+import pickle
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 
 from rating_ledger.adapters.files.cells import pick
 from rating_ledger.adapters.files.matches import MatchReader
+from rating_ledger.adapters.store.blocks import Block
 from rating_ledger.adapters.store.codec import Encoded, encode
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import (
@@ -49,7 +50,7 @@ class Parsed:
     fingerprints: "array[int]" = field(default_factory=_numbers)
     problems: list[Problem] = field(default_factory=list)
     unplayed: int = 0
-    doubted: "array[int]" = field(default_factory=_numbers)  # Lines that the check had to put to the rules.
+    doubted: Sequence[int] = ()  # The events, counted in order of play, that the check had to put to the rules.
     # Of events:
     without_ids: list[int] = field(default_factory=list)
     retractions: dict[int, int] = field(default_factory=dict)  # Line, and the position that it retracts.
@@ -60,8 +61,8 @@ class Parsed:
     keys: "array[int]" = field(default_factory=_numbers)
 
     def pack(self, entries: list[Encoded]) -> "Parsed":
-        self.packed = marshal.dumps(entries)
-        self.fingerprints.extend([fingerprint(entry[2]) for entry in entries])
+        self.packed = pickle.dumps(Block.of(entries))
+        self.fingerprints.extend([fingerprint(entry.subject) for entry in entries])
         return self
 
 

@@ -1,6 +1,7 @@
 """A whole file, read and checked, and parked on disk until the ledger takes it."""
 
-import marshal
+import pickle
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,7 +19,8 @@ from rating_ledger.adapters.files.options import ReadOptions
 from rating_ledger.adapters.files.parsing import Parsed, Problem, fingerprint, parse_events, parse_rows
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.tables import Rows, Table, json_lines, kind_of, table_of
-from rating_ledger.adapters.store.codec import Encoded, decode, encode
+from rating_ledger.adapters.store.blocks import Block
+from rating_ledger.adapters.store.codec import decode, encode
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.events import EVENT_TYPES
@@ -48,20 +50,21 @@ class Staged:
     kind: str = ""
     table: Table | None = None
     columns: dict[str, int] = field(default_factory=dict)
-    blocks: list[Parsed] = field(default_factory=list)
+    parts: list[Parsed] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    _extents: list[tuple[int, int]] = field(default_factory=list)
-    _revisions: dict[int, tuple[int, int]] = field(default_factory=dict)
+    _offsets: list[int] = field(default_factory=list)
+    _revisions: defaultdict[int, list[tuple[int, str, str]]] = field(default_factory=lambda: defaultdict(list))
 
-    def take(self, blocks: Iterable[Parsed], work: Work) -> None:
-        for block in blocks:
-            self.blocks.append(block)
-            self._extents.append(self._park(block.packed))
-            self.problems += block.problems
-            block.packed = b""
+    def take(self, parts: Iterable[Parsed], work: Work) -> None:
+        for part in parts:
+            self.parts.append(part)
+            self._offsets.append(self.spool.seek(0, 2))
+            self.spool.write(part.packed)
+            self.problems += part.problems
+            part.packed = b""
             work.progress(f"Reading {self.source.name}", self.size, None)
         spellings: dict[str, tuple[str, int]] = {}
-        for kit, line in (item for block in self.blocks for item in block.kits.items()):
+        for kit, line in (item for part in self.parts for item in part.kits.items()):
             other, first = spellings.setdefault(normalize("NFKC", kit).casefold().rstrip("."), (kit, line))
             if other != kit:
                 raise BadInput(
@@ -71,72 +74,60 @@ class Staged:
 
     @property
     def size(self) -> int:
-        return sum(len(block.lines) for block in self.blocks)
+        return sum(len(part.lines) for part in self.parts)
 
     def retractions(self) -> dict[int, int]:
         """Each position that the file retracts, with the last line that does so."""
-        return {target: line for block in self.blocks for line, target in block.retractions.items()}
+        return {target: line for part in self.parts for line, target in part.retractions.items()}
 
-    def in_play_order(self) -> Iterator[tuple[Parsed, Sequence[int], list[Encoded]]]:
-        """Each block, with its line numbers and events."""
+    def in_play_order(self) -> Iterator[tuple[Parsed, Sequence[int], Block]]:
+        """Each part, with its line numbers and events."""
         step = -1 if self.reading.newest_first else 1
-        for index, block in list(enumerate(self.blocks))[::step]:
-            yield block, block.lines[::step], self._load(index)[::step]
+        for index, part in list(enumerate(self.parts))[::step]:
+            yield part, part.lines[::step], self._load(index).take(slice(None, None, step))
 
     def give_event_ids(self) -> None:
         """A missing id is a hash of the file's events so far, so that importing it again changes nothing."""
-        last = max((index for index, block in enumerate(self.blocks) if block.without_ids), default=-1)
+        last = max((index for index, part in enumerate(self.parts) if part.without_ids), default=-1)
         history = sha256()
-        for index, block in enumerate(self.blocks[: last + 1]):
-            entries = self._load(index)
-            payloads = [entry[1] for entry in entries]
-            for start, stop in pairwise([-1, *block.without_ids]):
-                history.update("".join(payloads[start + 1 : stop + 1]).encode())
-                entries[stop] = _with(entries[stop], event_id=f"file-{history.hexdigest()[:32]}")
-            history.update("".join(payloads[max(block.without_ids, default=-1) + 1 :]).encode())
-            self._revise(index, entries, block.without_ids)
+        for index, part in enumerate(self.parts[: last + 1]):
+            block = self._load(index)
+            for start, stop in pairwise([-1, *part.without_ids]):
+                history.update("".join(block.payloads[start + 1 : stop + 1]).encode())
+                self._revise(index, block, stop, event_id=f"file-{history.hexdigest()[:32]}")
+            history.update("".join(block.payloads[max(part.without_ids, default=-1) + 1 :]).encode())
 
     def number_repeats(self) -> None:
         """Rows with the same time, kit and players are separate games: all but the first get a number."""
         times, lines, keys = (
-            np.concatenate([np.empty(0, np.int64), *(getattr(block, name) for block in self.blocks)])
+            np.concatenate([np.empty(0, np.int64), *(getattr(part, name) for part in self.parts)])
             for name in ("times", "keyed_lines", "keys")
         )
-        for block in self.blocks:
-            del block.times[:], block.keyed_lines[:], block.keys[:]
+        for part in self.parts:
+            del part.times[:], part.keyed_lines[:], part.keys[:]
         self.reading.newest_first = bool(len(times) and times[0] > times[-1] and (times[1:] <= times[:-1]).all())
         order = np.lexsort((-lines if self.reading.newest_first else lines, keys))
         occurrence = np.arange(len(order)) - keys[order].searchsorted(keys[order]) + 1
         repeats = dict(zip(lines[order[occurrence > 1]].tolist(), occurrence[occurrence > 1].tolist(), strict=True))
         for problem in self.problems:
             problem.match_id += f".{repeats[problem.line]}" if problem.line in repeats else ""
-        for index, block in enumerate(self.blocks if repeats else ()):
-            if hits := [(place, repeats[line]) for place, line in enumerate(block.lines) if line in repeats]:
-                entries = self._load(index)
+        for index, part in enumerate(self.parts if repeats else ()):
+            if hits := [(place, repeats[line]) for place, line in enumerate(part.lines) if line in repeats]:
+                block = self._load(index)
                 for place, count in hits:
-                    entries[place] = _with(entries[place], match_id=f"{entries[place][2][1:]}.{count}")
-                    block.fingerprints[place] = fingerprint(entries[place][2])
-                self._revise(index, entries, [place for place, _ in hits])
+                    self._revise(index, block, place, match_id=f"{block.subjects[place][1:]}.{count}")
 
-    def _revise(self, index: int, entries: list[Encoded], places: list[int]) -> None:
-        self._revisions[index] = self._park(marshal.dumps({place: entries[place] for place in places}))
+    def _revise(self, index: int, block: Block, place: int, **fields: str) -> None:
+        entry = encode(decode(0, block.topics[place], block.payloads[place]).model_copy(update=fields))
+        self._revisions[index].append((place, entry.subject, entry.payload))
+        self.parts[index].fingerprints[place] = fingerprint(entry.subject)
 
-    def _unpark(self, extent: tuple[int, int]) -> Any:
-        self.spool.seek(extent[0])
-        return marshal.loads(self.spool.read(extent[1]))
-
-    def _park(self, packed: bytes) -> tuple[int, int]:
-        return self.spool.seek(0, 2), self.spool.write(packed)
-
-    def _load(self, index: int) -> list[Encoded]:
-        entries: list[Encoded] = self._unpark(self._extents[index])
-        for place, entry in self._unpark(self._revisions[index]).items() if index in self._revisions else ():
-            entries[place] = entry
-        return entries
-
-
-def _with(entry: Encoded, **fields: str) -> Encoded:
-    return encode(decode(0, entry[0], entry[1]).model_copy(update=fields))
+    def _load(self, index: int) -> Block:
+        self.spool.seek(self._offsets[index])
+        block: Block = pickle.load(self.spool)
+        for place, subject, payload in self._revisions[index]:
+            block.subjects[place], block.payloads[place] = subject, payload
+        return block
 
 
 def stage(source: Source, options: ReadOptions, spool: IO[bytes], work: Work) -> Staged:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
 
+from rating_ledger.adapters.kits import each_kit, world_of
 from rating_ledger.adapters.ledger.core import KnownAt, Snapshot, When, time_of
 from rating_ledger.adapters.ledger.reading import LedgerReader, named
 from rating_ledger.adapters.store.batch import Batch
-from rating_ledger.adapters.store.projector import each_kit, world_of
+from rating_ledger.adapters.store.tapes import Tapes
 from rating_ledger.domain.admission import MATCH, MatchStatus
 from rating_ledger.domain.errors import BadInput, NotFound, quoted, suggest
+from rating_ledger.domain.match import Side
 from rating_ledger.domain.values import checked_id, from_us, iso, plain
 from rating_ledger.projections.attribution import attribute
 from rating_ledger.projections.boards import Entry
@@ -18,6 +20,7 @@ from rating_ledger.projections.explanation import Explanation, account_of
 from rating_ledger.projections.flags import Flag, FlagKind, played_in, rematches
 from rating_ledger.projections.replay import Timeline
 from rating_ledger.projections.statement import Cause, Since, Statement, statement_of
+from rating_ledger.projections.tracing import trace_last
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,15 @@ class LedgerAudit(LedgerReader):
             first, match = MatchStatus.of(history[:1]), MatchStatus.of(history)
             if at is not None and match.facts.at > time_of(at, "at"):
                 raise NotFound(f"Match {quoted(match_id)} had not been played then: it ended {iso(match.facts.at)}.")
-            tapes = {tape.kit: tape for tape in self._tapes(snapshot, {first.facts.kit, match.facts.kit})}
-            then = account_of(first, tapes[first.facts.kit], snapshot.calendar, first.origin)
-            now = account_of(match, tapes[match.facts.kit], snapshot.calendar, position)
+            tapes, calendar = Tapes(snapshot.log.session, self._sizes), snapshot.calendar
+            tails = tapes.tails({first.facts.kit, match.facts.kit})
+            chunks = {kit: tapes.chunks(kit, tail.roster_size) for kit, tail in tails.items()}
+            stored = Timeline.of(calendar, snapshot.tracked) if snapshot.tracked == snapshot.log.head.position else None
+
+            def trace(kit: str, timeline: Timeline) -> tuple[Side, Side]:
+                return trace_last(chunks[kit], tails[kit].roster_size, timeline, stored)
+
+            then, now = account_of(first, calendar, first.origin, trace), account_of(match, calendar, position, trace)
             return Explanation(match_id, then, now, bool(match.voids), history)
 
     def statement(

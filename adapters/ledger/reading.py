@@ -175,7 +175,7 @@ class LedgerReader(LedgerCore):
         return Timeline.of(snapshot.calendar, snapshot.position_of(known_at), until, stand_in)
 
     def _world(self, snapshot: Snapshot, timeline: "Timeline") -> "World":
-        from rating_ledger.adapters.store.projector import world_of
+        from rating_ledger.adapters.kits import world_of
 
         return world_of(self._tapes(snapshot), timeline)
 

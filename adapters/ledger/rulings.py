@@ -66,7 +66,7 @@ class _Draft:
             parts = self.event_id, model.__name__, *map(fields.get, ("match_id", "player", "ban_position"))
             fields["event_id"] = sha256(repr(parts).encode()).hexdigest()[:32]
         encoded = encode(e.checked(model, fields))
-        self.batch.fetch([encoded[2]])
+        self.batch.fetch([encoded.subject])
         position, is_duplicate = self.batch.offer(encoded, self.actor)
         self.effect.duplicates += is_duplicate
         return position
@@ -242,7 +242,13 @@ class LedgerRulings(LedgerWriter):
             gather(draft)
             if (previewed_at := how.get("previewed_at")) is not None:
                 _check_preview(snapshot, snapshot.position_of(previewed_at, "previewed_at"), draft.selected)
-            projection = project(batch, batch.start, self._sizes, pages_are_current=snapshot.tracked == batch.start)
+            projection = project(
+                batch,
+                batch.start,
+                self._sizes,
+                pages_are_current=snapshot.tracked == batch.start,
+                to_store=not effect.dry_run,
+            )
             effect.changes = projection.changes()
             if not effect.dry_run:
                 store(projection)

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from rating_ledger.adapters.files.rules import Rules, RulesSource
+from rating_ledger.adapters.kits import each_kit
 from rating_ledger.adapters.ledger.reading import LedgerReader
-from rating_ledger.adapters.store.projector import each_kit
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import Recorded, RulesChanged
 from rating_ledger.domain.rules import RuleSet

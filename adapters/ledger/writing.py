@@ -13,8 +13,9 @@ from rating_ledger.domain.calendar import Moment, rules_at
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import DecayTick, Event, MatchFacts, MatchFinished
 from rating_ledger.domain.values import checked_id
+from rating_ledger.projections.edits import Edits
 from rating_ledger.projections.receipts import Receipt, by_player, player_result, why_unrated
-from rating_ledger.projections.rows import Edits, Row, match_row
+from rating_ledger.projections.rows import Row, match_row
 
 
 def store(projection: Projection) -> None:
@@ -58,7 +59,7 @@ class LedgerWriter(LedgerReader):
         answers: list[Receipt | BadInput] = []
         with self._writing() as snapshot:
             batch = Batch(snapshot.log, snapshot.calendar)
-            batch.fetch([entry[2] for entry in encoded])
+            batch.fetch([entry.subject for entry in encoded])
             for (event, actor), entry in zip(events, encoded, strict=True):
                 try:
                     answers.append(Receipt(*batch.offer(entry, actor), event.type))
@@ -81,21 +82,23 @@ class LedgerWriter(LedgerReader):
         retried: defaultdict[str, list[Moment]] = defaultdict(list)
         for receipt, facts, row in matches:
             if receipt.duplicate and receipt.position not in sides:
-                retried[facts.kit].append((row[0], receipt.position))
+                retried[facts.kit].append((row.at_us, receipt.position))
         # A server that lost the first answer still wants it. Recent ones cost only a short rewind.
         for kit, moments in retried.items():
             for back_to in dict.fromkeys([min(moments), max(moments)]):
                 origins = {origin for _, origin in moments}
-                if again := try_rewind(projection, kit, Edits(), origins, self._sizes, back_to):
+                if again := try_rewind(
+                    projection, kit, projection.tapes.tails([kit])[kit], Edits(), origins, self._sizes, back_to
+                ):
                     sides |= again.sides
                     break
         for receipt, facts, row in matches:
-            rules = rules_at(timeline.eras, (row[0], receipt.position))
+            rules = rules_at(timeline.eras, (row.at_us, receipt.position))
             receipt.match_id, receipt.kit = facts.match_id, facts.kit
             if pair := sides.get(receipt.position):
                 receipt.players = [player_result(rules, *side) for side in by_player(facts, row, pair)]
             else:
-                receipt.unrated_because = why_unrated(rules, row)
+                receipt.unrated_because = why_unrated(rules, row.kind, row.value)
             receipt.rated = receipt.unrated_because is None
 
 
@@ -103,12 +106,12 @@ def _matches(
     batch: Batch, events: Sequence[Event], encoded: Sequence[Encoded], answers: Sequence[Receipt | BadInput]
 ) -> list[tuple[Receipt, MatchFacts, Row]]:
     """The receipts of the reported matches, with the facts and row that each match now has."""
-    only_matches = all(entry[4] for entry in encoded)
+    only_matches = all(entry.row for entry in encoded)
     matches: list[tuple[Receipt, MatchFacts, Row]] = []
     for event, entry, answer in zip(events, encoded, answers, strict=True):
         if isinstance(answer, Receipt) and isinstance(event, MatchFinished):
-            if entry[4] and only_matches and not answer.duplicate:
-                matches.append((answer, event, entry[4]))
+            if entry.row and only_matches and not answer.duplicate:
+                matches.append((answer, event, entry.row))
             else:
                 status = batch.match(event.match_id)
                 matches.append((answer, status.facts, match_row(status.facts, bool(status.voids))))

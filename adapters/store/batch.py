@@ -1,10 +1,13 @@
 """Events on their way into the log, seen together with those that are already there."""
 
-from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import count, pairwise
+from itertools import count, pairwise, repeat
 from math import inf
+from typing import Any
 
+import numpy as np
+
+from rating_ledger.adapters.store.blocks import NO_ROW, Block
 from rating_ledger.adapters.store.codec import TOPIC_OF, Encoded, decode
 from rating_ledger.adapters.store.log import Log, Stored, recorded
 from rating_ledger.adapters.store.recorder import chain, now_us
@@ -23,10 +26,9 @@ from rating_ledger.domain.errors import NotFound, StoreError, quoted, suggest
 from rating_ledger.domain.events import MatchVoided, Recorded, RulesChanged, StateChange
 from rating_ledger.domain.match import TIMEOUT_DRAW, TIMEOUT_WIN
 from rating_ledger.domain.values import LAST_POSITION
-from rating_ledger.projections.rows import Edits, add_edits
+from rating_ledger.projections.edits import Editor
 
 _RULES_TOPIC = TOPIC_OF[RulesChanged]
-_TIMEOUTS = (TIMEOUT_WIN, TIMEOUT_DRAW)
 
 
 class Batch:
@@ -44,7 +46,7 @@ class Batch:
         self.eras: Sequence[Era] = calendar.eras
         self.entries: list[tuple[str, str, str]] = []
         self.subjects: list[tuple[str, int]] = []
-        self.edits: defaultdict[str, Edits] = defaultdict(Edits)
+        self.editor = Editor()
         self.calendar_records: list[Recorded] = []
         self._fetched: set[str] = set()
         self._positions: dict[str, list[int]] = {}
@@ -85,58 +87,50 @@ class Batch:
 
     def offer(self, encoded: Encoded, actor: str, retracted_later: Container[int] = ()) -> tuple[int, bool]:
         """The event's position, and whether it is a duplicate. Its subject must have been fetched."""
-        topic, payload, subject, _, row = encoded
+        topic, payload, subject, row = encoded
         earlier = self._positions.get(subject)
         if row and earlier and (first := self._row(earlier[0])) and first[2] == payload:
             return earlier[0], True
-        if self.doubts([encoded]):
+        if earlier or not row or self._is_suspect(row.at_us, row.value, row.kind, self._longest_limit):
             event = decode(self.position + 1, topic, payload)
             if (position := duplicate_of(event, self, self.now_us, retracted_later)) is not None:
                 return position, True
         self.add(encoded, actor)
         return self.position, False
 
-    def doubts(self, entries: Sequence[Encoded], repeated: Container[str] = ()) -> list[int]:
-        """Which entries the rules must look at. The rest, nearly all, are new matches that nothing could refuse."""
-        latest, known = self.now_us + FUTURE_ALLOWANCE_US, self._positions
-        longest = inf if any(entry[0] == _RULES_TOPIC for entry in entries) else self._longest_limit
-        return [
-            index
-            for index, (_, _, subject, _, row) in enumerate(entries)
-            if not row
-            or subject in known
-            or subject in repeated
-            or row[0] > latest
-            or (row[6] in _TIMEOUTS and row[1] < longest)
-        ]
+    def doubts(self, block: Block, repeated: Iterable[int] = ()) -> list[int]:
+        """Which events must be offered one by one. The rest, nearly all, are new matches that nothing could refuse."""
+        at_us, durations, kinds = map(np.asarray, (block.rows.at_us, block.rows.value, block.rows.kind))
+        longest = inf if _RULES_TOPIC in block.topics else self._longest_limit
+        doubted = (kinds == NO_ROW.kind) | self._is_suspect(at_us, durations, kinds, longest)
+        if self._positions:
+            doubted |= np.fromiter(map(self._positions.__contains__, block.subjects), bool, len(block))
+        return sorted({*np.flatnonzero(doubted).tolist(), *repeated})
 
-    def around(self, entries: Sequence[Encoded], doubts: Iterable[int], actor: str | None) -> Iterator[int]:
+    def around(self, block: Block, doubts: Iterable[int], actor: str | None) -> Iterator[int]:
         """Take the matches between the `doubts` in bulk, and yield each of those for the caller to deal with.
 
         With no `actor`, the matches are only counted: such a batch checks, and cannot be written.
         """
-        for last, index in pairwise([-1, *doubts, len(entries)]):
-            run, first = entries[last + 1 : index], self.position + 1
-            self.position += len(run)
-            if actor is not None:
-                self.entries += [(entry[0], entry[1], actor) for entry in run]
-                self.subjects += zip([entry[2] for entry in run], count(first))
-                for position, (_, _, _, kit, row) in enumerate(run, first):
-                    edits = self.edits[kit or ""]
-                    edits.rows.append(row)  # type: ignore[arg-type]
-                    edits.origins.append(position)
-            if index < len(entries):
+        for last, index in pairwise([-1, *doubts, len(block)]):
+            run, first = slice(last + 1, index), self.position + 1
+            self.position += index - last - 1
+            if actor is not None and self.position >= first:
+                self.entries += zip(block.topics[run], block.payloads[run], repeat(actor))
+                self.subjects += zip(block.subjects[run], count(first))
+                self.editor.add_matches(block.rows.take(run), first)
+            if index < len(block):
                 yield index
 
     def add(self, encoded: Encoded, actor: str) -> None:
         """Take an event without question."""
-        topic, payload, subject, kit, row = encoded
+        topic, payload, subject, row = encoded
         position = self.position = self.position + 1
         self.entries.append((topic, payload, actor))
         self._stored[position] = position, topic, payload, self.recorded_us, actor
         self._index(subject)
-        if kit and row:
-            self.edits[kit].add(row, position, position)
+        if row:
+            self.editor.add_row(row, position, position)
             return
         record = self.at(position)
         assert record
@@ -151,11 +145,11 @@ class Batch:
         if isinstance(event, RulesChanged):
             self.eras = with_change(self.eras, event, position)
             self._longest_limit = self._longest_duration_limit()
-        add_edits(self.edits, event, position, self)
+        self.editor.add_event(event, position, self)
 
     def holds(self, encoded: Encoded) -> bool:
         """Whether anything is recorded about the event's subject, which must have been fetched."""
-        return encoded[2] in self._positions
+        return encoded.subject in self._positions
 
     def carry_on(self, keep: Container[str]) -> None:
         """Free the memory of a batch that will never be written, except for the matches to `keep`."""
@@ -165,7 +159,7 @@ class Batch:
                 positions[subject] = found
                 rows.update((p, row) for p in found if p not in rows and (row := self._row(p)))
         self._positions, self._stored, self._fetched = {}, {}, set()
-        self._decoded, self.entries, self.subjects, self.edits = {}, [], [], defaultdict(Edits)
+        self._decoded, self.entries, self.subjects, self.editor = {}, [], [], Editor()
 
     def write_log(self) -> None:
         if self.position > LAST_POSITION:
@@ -173,7 +167,12 @@ class Batch:
         self.log.session.insert(events, chain(self.log.head, self.recorded_us, self.entries))
 
     def write_subjects(self) -> None:
-        self.log.session.insert(subjects, sorted(self.subjects))
+        self.log.session.insert(subjects, self.subjects)
+
+    def _is_suspect(self, at_us: Any, duration: Any, kind: Any, longest_limit: float) -> Any:
+        """Whether the rules might refuse a new match. It takes one row's numbers, or columns of them."""
+        is_timeout = (kind == TIMEOUT_WIN) | (kind == TIMEOUT_DRAW)
+        return (at_us > self.now_us + FUTURE_ALLOWANCE_US) | (is_timeout & (duration < longest_limit))
 
     def _index(self, subject: str) -> None:
         self.subjects.append((subject, self.position))

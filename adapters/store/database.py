@@ -16,7 +16,14 @@ from rating_ledger.adapters.store import schema
 from rating_ledger.adapters.store.sql import Session
 from rating_ledger.domain.errors import BadInput, LedgerError, StoreError
 
-_SQLITE_SETUP = "synchronous=FULL", "page_size=8192", "journal_size_limit=67108864", "wal_autocheckpoint=2000"
+_SQLITE_SETUP = (
+    "synchronous=FULL",
+    "page_size=8192",
+    "journal_size_limit=67108864",
+    "wal_autocheckpoint=2000",
+    "temp_store=MEMORY",
+    "secure_delete=FAST",  # Some builds would write zeros over every chunk that is replaced.
+)
 _SQLITE_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
 _POSTGRES_TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
 _POSTGRES_LOCK = "SELECT pg_advisory_xact_lock(hashtext('rating-ledger'), hashtext(current_schema()))"

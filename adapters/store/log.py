@@ -7,7 +7,8 @@ from typing import Any
 from eventsourcing.persistence import EventStore
 from sqlalchemy import select
 
-from rating_ledger.adapters.store.codec import LedgerMapper, decode
+from rating_ledger.adapters.store.codec import decode
+from rating_ledger.adapters.store.mapper import LedgerMapper
 from rating_ledger.adapters.store.recorder import Head, Recorder, head_of
 from rating_ledger.adapters.store.schema import PROJECTION, STREAM, events, subjects
 from rating_ledger.adapters.store.sql import Among, Session, given, literally
@@ -28,7 +29,6 @@ _CALENDAR = (
 )
 _ABOUT = select(subjects).where(Among(_s.subject, "subjects"))
 _RECORDED_US = select(_e.recorded_us).where(_e.position == given("position"))
-_BLOCK = select(events).where(_e.position > given("after")).order_by(_e.position).limit(given("limit"))
 _MENTIONS = select(_e.position).where(_e.payload.contains(given("text"), escape="/"))
 _FROM = select(_s.subject).where(_s.subject >= given("subject")).order_by(_s.subject).limit(100)
 _UP_TO = select(_s.subject).where(_s.subject < given("subject")).order_by(_s.subject.desc()).limit(100)
@@ -66,10 +66,11 @@ class Log:
     def about(self, wanted: Sequence[str]) -> list[tuple[str, int]]:
         return sorted(self.session.rows(_ABOUT, subjects=list(wanted)))
 
-    def blocks(self, size: int) -> Iterator[list[Any]]:
-        """Every row of the log, whole and unchecked."""
-        after = -(2**31)
-        while rows := self.session.rows(_BLOCK, after=after, limit=size):
+    def blocks(self, size: int, *columns: str) -> Iterator[list[Any]]:
+        """Every row of the log, unchecked: whole, or its position and some `columns`."""
+        query = select(_e.position, *(_e[name] for name in columns)) if columns else select(events)
+        query, after = query.where(_e.position > given("after")).order_by(_e.position).limit(size), -(2**31)
+        while rows := self.session.rows(query, after=after):
             yield rows
             after = rows[-1][0]
 

@@ -1,46 +1,45 @@
 """Deriving everything from the log alone."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from sqlalchemy import delete
 
 from rating_ledger.adapters.store import schema
 from rating_ledger.adapters.store.batch import Batch
-from rating_ledger.adapters.store.codec import reencode
+from rating_ledger.adapters.store.blocks import decoded
 from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.projector import project, write_tape
-from rating_ledger.adapters.store.recorder import LogRow
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.errors import StoreError
 from rating_ledger.domain.values import DAWN_US
-from rating_ledger.projections.chunks import Roster
+from rating_ledger.projections.roster import Roster
 from rating_ledger.projections.sizes import Sizes
 
 
 def read_back(log: Log, sizes: Sizes, work: Work) -> Iterator[Batch]:
     """The whole log, as batches. Each looks back through the subject index, as it stands by then."""
     calendar, position = Calendar([]), 0
-    blocks = ([(row[0], row[3], row[7]) for row in rows] for rows in _without_gaps(log, sizes))
-    for block in work.map(reencode, blocks, log.head.position):
+    for block, others in work.map(decoded, _without_gaps(log, sizes), log.head.position):
         batch = Batch(log, calendar, position)
-        ruled_on = {encoded[2] for encoded in block if not encoded[4]}
-        batch.fetch(ruled_on)
-        for index in batch.around(block, [i for i, encoded in enumerate(block) if encoded[2] in ruled_on], ""):
+        batch.fetch(block.subjects[index] for index in others)
+        for index in batch.around(block, others, ""):
             batch.add(block[index], "")
         yield batch
         calendar, position = calendar.plus(batch.calendar_records), batch.position
         work.progress("Reading the log", position, log.head.position)
 
 
-def _without_gaps(log: Log, sizes: Sizes) -> Iterator[list[LogRow]]:
+def _without_gaps(log: Log, sizes: Sizes) -> Iterator[tuple[int, list[str], list[str]]]:
     expected = 1
-    for rows in log.blocks(sizes.batch_events):
+    for rows in log.blocks(sizes.batch_events, "topic", "payload"):
+        cells = list(chain.from_iterable(rows))
         if (rows[0][0], rows[-1][0]) != (expected, expected + len(rows) - 1):
-            missing = next(expected + i for i, row in enumerate(rows) if row[0] != expected + i)
+            missing = next(right for right, found in enumerate(cells[::3], expected) if found != right)
             raise StoreError(f"The log has no position {missing}. Restore it from a backup or an export.")
+        yield expected, cells[1::3], cells[2::3]
         expected += len(rows)
-        yield rows
 
 
 def rebuild(log: Log, sizes: Sizes, work: Work) -> None:

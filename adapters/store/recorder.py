@@ -10,7 +10,7 @@ from uuid import UUID
 from eventsourcing.persistence import IntegrityError, ProcessRecorder, StoredEvent, Tracking
 from sqlalchemy import select, update
 
-from rating_ledger.adapters.store.codec import ChainedEvent
+from rating_ledger.adapters.store.mapper import ChainedEvent
 from rating_ledger.adapters.store.schema import STREAM, events
 from rating_ledger.adapters.store.schema import tracking as tracked
 from rating_ledger.adapters.store.sql import Among, Session, given

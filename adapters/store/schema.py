@@ -22,7 +22,7 @@ STREAM = "ledger"
 
 # The name under which derived data tracks the log. Change it with the tables below, the tape's
 # layout or any rule's result, and every ledger rebuilds itself when it is next opened.
-PROJECTION = "tables.1"
+PROJECTION = "tables.2"
 TAPE_AHEAD = f"{PROJECTION}.tape"  # How far an import has taken the tape past the read tables.
 
 # Ids sort by code point, on every database.
@@ -62,18 +62,20 @@ rosters = _table("rosters", derived, 2, wide=True, kit=_Id, first_slot=Integer, 
 chunks = _table(
     "chunks",
     derived,
-    4,
+    1,
     wide=True,
+    last_born=Integer,
     kit=_Id,
     last_us=BigInteger,
     last_origin=Integer,
-    last_born=Integer,
     first_us=BigInteger,
     first_origin=Integer,
     size=Integer,
+    changed=Integer,
     undo=LargeBinary,
     tape=LargeBinary,
 )
+openings = _table("openings", derived, 1, wide=True, last_born=Integer, states=LargeBinary)
 seats = _table(
     "seats",
     derived,
@@ -101,6 +103,7 @@ boards = _table("boards", derived, 2, player=_Id, board=_Id, score=Double, ratin
 # How many on a board have each whole score: ranks and totals add these up instead of counting players.
 board_counts = _table("board_counts", derived, 2, board=_Id, points=Double, players=Integer)
 
+Index("chunks_in_order", chunks.c.kit, chunks.c.last_us, chunks.c.last_origin, chunks.c.last_born)
 Index("boards_in_order", boards.c.board, boards.c.score.desc(), boards.c.player)
 _has_level = seats.c.level.is_not(None)
 Index(

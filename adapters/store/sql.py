@@ -6,12 +6,24 @@ them, and SQLAlchemy's work per execution would cost more than the database's.
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from pydantic_core import to_json
-from sqlalchemy import BindParameter, ClauseElement, Connection, Table, TableClause, bindparam, insert, select
+from sqlalchemy import (
+    BindParameter,
+    ClauseElement,
+    Connection,
+    LargeBinary,
+    Table,
+    TableClause,
+    bindparam,
+    cast,
+    insert,
+    select,
+)
 from sqlalchemy import column as column_named
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
@@ -106,10 +118,7 @@ class Session:
         while start < len(rows):
             count = min(_ROWS_PER_INSERT, 1 << (len(rows) - start).bit_length() - 1)
             sql = self._compile(_insertion(table, self.is_postgres, merge, count))[0]
-            values: list[Any] = []
-            for row in rows[start : start + count]:
-                values += row
-            self.send(sql, values)
+            self.send(sql, list(chain.from_iterable(rows[start : start + count])))
             start += count
 
     def _copy(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
@@ -126,17 +135,22 @@ class Session:
         return found
 
 
+def _sum(old: Any, new: Any) -> Any:
+    return cast(old.op("||")(new), LargeBinary) if isinstance(old.type, LargeBinary) else old + new
+
+
 @cache
 def _insertion(table: Table, is_postgres: bool, merge: str | None, count: int) -> ClauseElement:
     """An insert of `count` rows or, with 0, of the table's temporary twin."""
     names = table.columns.keys()
-    statement: Any = insert(table)
+    # Any failure ends the transaction, so SQLite is spared the journal by which it could undo one statement.
+    statement: Any = insert(table).prefix_with("OR FAIL", dialect="sqlite")
     if merge:
         from sqlalchemy.dialects import postgresql, sqlite
 
         statement = (postgresql if is_postgres else sqlite).insert(table)
         new, keys = statement.excluded, table.primary_key.columns.keys()
-        updates = {n: new[n] + table.c[n] if merge == "add" else new[n] for n in names if n not in keys}
+        updates = {n: _sum(table.c[n], new[n]) if merge == "add" else new[n] for n in names if n not in keys}
         statement = statement.on_conflict_do_update(index_elements=keys, set_=updates)
     if count:
         statement = statement.values([dict.fromkeys(names, 0)] * count)

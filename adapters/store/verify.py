@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Table, func, select
 
+from rating_ledger.adapters.kits import each_kit
 from rating_ledger.adapters.store import schema
 from rating_ledger.adapters.store.log import Log
-from rating_ledger.adapters.store.projector import each_kit
 from rating_ledger.adapters.store.rebuild import read_back
 from rating_ledger.adapters.store.recorder import Head, LogRow, link
 from rating_ledger.adapters.store.tables import Tables
@@ -19,14 +19,19 @@ from rating_ledger.adapters.work import Work
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.errors import LedgerError, quoted
 from rating_ledger.domain.scores import score_of
+from rating_ledger.domain.standing import STATE_FIELDS
 from rating_ledger.projections.boards import OVERALL
-from rating_ledger.projections.chunks import Chunk, KitTape, Roster, read_undo
+from rating_ledger.projections.chunks import Chunk, KitTape, read_undo
 from rating_ledger.projections.engine import Engine
+from rating_ledger.projections.openings import slots_in
 from rating_ledger.projections.replay import KitReplay, Timeline
-from rating_ledger.projections.sizes import Sizes
-from rating_ledger.projections.tape import Tape
+from rating_ledger.projections.roster import Roster
+from rating_ledger.projections.sizes import SEATS_AT_ONCE, Sizes
+from rating_ledger.projections.tape import Column, Tape
 from rating_ledger.projections.update import page_of
 from rating_ledger.projections.world import KitState, World
+
+_LAST_BITS = 1e-7  # By which another machine's arithmetic may differ.
 
 
 class Fault(LedgerError):
@@ -60,7 +65,7 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
             raise Fault(f"The index lacks position {min(position for _, position in absent)}.")
         indexed += len(batch.subjects)
         calendar = calendar.plus(batch.calendar_records)
-        for kit, edits in batch.edits.items():
+        for kit, edits in batch.editor.by_kit().items():
             fresh[kit] = fresh.get(kit, KitTape(kit, Roster(), [])).amended(edits, sizes)
     _check_count(log, schema.subjects, indexed)
 
@@ -73,9 +78,10 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
         timeline, each_kit(stored, lambda engine, tape: _check_tape(engine, tape, fresh.pop(tape.kit), timeline))
     )
     _check_count(log, schema.chunks, sum(len(tape.chunks) for tape in stored))
+    _check_count(log, schema.openings, sum(chunk.undo is None for tape in stored for chunk in tape.chunks))
     for state in world.states.values():
-        for start in range(0, state.roster.size, 20_000):
-            seats = state.seats(np.arange(start, min(start + 20_000, state.roster.size)))
+        for start in range(0, state.roster.size, SEATS_AT_ONCE):
+            seats = state.seats(np.arange(start, min(start + SEATS_AT_ONCE, state.roster.size)))
             found = tables.seats_in(state.kit, [seat.player for seat in seats])
             for seat in seats:
                 _check_row(f"standing of {quoted(seat.player)} in {quoted(seat.kit)}", found.get(seat.player), seat)
@@ -97,16 +103,26 @@ def _check_tape(engine: Engine, stored: KitTape, fresh: KitTape, timeline: Timel
             rows = expected.take(slice(start, start + chunk.size))
             start += chunk.size
             if chunk.undo is None:
+                if not _opens_with(chunk, rows, replay.states_before(rows.moment(0), slots_in(rows))):
+                    raise Fault(f"{name} has the wrong standings before position {rows.origin[0]}.")
                 replay.play(rows)
                 right = Chunk.of(rows)
             else:
                 right = page_of(replay, rows, fresh.roster.players, replay.play)
-            seen, wanted = ((c.first, c.last, c.last_born, c.read().to_bytes()) for c in (chunk, right))
+            seen, wanted = ((c.first, c.last, c.last_born, c.changed, c.read().to_bytes()) for c in (chunk, right))
             if seen != wanted or not _alike(sorted(read_undo([chunk]).items()), sorted(read_undo([right]).items())):
                 raise Fault(f"{name} differs from the log in the chunk that begins at position {right.first[1]}.")
     except (ValueError, TypeError, IndexError):
         raise Fault(f"{name} cannot be read.") from None
     return KitState(stored.kit, fresh.roster, timeline.rules, replay.finish())
+
+
+def _opens_with(chunk: Chunk, rows: Tape, right: Column) -> bool:
+    if chunk.opening is None:
+        return False
+    stored = chunk.opening(rows).states
+    ratings, counts = STATE_FIELDS[0], STATE_FIELDS[1:]
+    return bool((abs(stored[ratings] - right[ratings]) < _LAST_BITS).all() and (stored[counts] == right[counts]).all())
 
 
 def _check_boards(log: Log, world: World) -> None:
@@ -135,11 +151,10 @@ def _check_row(name: str, stored: Any, right: Any) -> None:
 
 
 def _alike(stored: Any, right: Any) -> bool:
-    """Equal, but for the last bits in which another machine's arithmetic may differ."""
     if isinstance(stored, tuple | list) and isinstance(right, tuple | list):
         return len(stored) == len(right) and all(map(_alike, stored, right))
     if isinstance(stored, float) and isinstance(right, float):
-        return abs(stored - right) < 1e-7
+        return abs(stored - right) < _LAST_BITS
     return bool(stored == right)
 
 

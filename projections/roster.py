@@ -1,0 +1,50 @@
+"""A kit's players by slot, in the order that the log first named them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice, repeat
+
+import numpy as np
+
+from rating_ledger.projections.tape import Column
+
+_SEARCHES_BEFORE_UNPACKING = 8
+
+
+def packed(players: Sequence[str]) -> bytes:
+    return "\0".join([*players, ""]).encode(errors="surrogatepass")
+
+
+class Roster:
+    """`blocks` are `packed` ids. They stay so until needed, since unpacking takes longer than replaying the kit."""
+
+    def __init__(self, size: int = 0, blocks: Sequence[bytes] = ()) -> None:
+        self.size, self._blocks, self._searches = size, blocks, 0
+
+    @cached_property
+    def players(self) -> list[str]:
+        return b"".join(self._blocks).decode().split("\0")[:-1]
+
+    @cached_property
+    def slots(self) -> dict[str, int]:
+        return dict(zip(self.players, range(self.size), strict=True))
+
+    def slot_of(self, player: str) -> int | None:
+        self._searches += 1
+        if "players" in vars(self) or self._searches > _SEARCHES_BEFORE_UNPACKING:
+            return self.slots.get(player)
+        ids = b"".join([b"\0", *self._blocks])
+        found = -1 if "\0" in player else ids.find(b"\0" + packed([player]))
+        return None if found < 0 else ids.count(b"\0", 0, found)
+
+    def enrol(self, players: Sequence[str]) -> Column:
+        """The slot of each of `players`, adding those who are new."""
+        if len(players) <= _SEARCHES_BEFORE_UNPACKING and None not in (few := list(map(self.slot_of, players))):
+            return np.array(few, np.uint32)
+        slots = self.slots
+        found = np.fromiter(map(slots.get, players, repeat(-1)), np.int64, len(players))
+        new = np.flatnonzero(found < 0)
+        found[new] = [slots.setdefault(players[index], len(slots)) for index in new.tolist()]
+        self.players += [*islice(reversed(slots), len(slots) - self.size)][::-1]
+        self.size = len(slots)
+        return found.astype(np.uint32)

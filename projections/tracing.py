@@ -1,0 +1,66 @@
+"""The arithmetic of one row, replaying only as much of its kit as that depends on."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from rating_ledger.domain.match import SUMMIT_OPEN, Side
+from rating_ledger.domain.values import DAY_US
+from rating_ledger.projections.chunks import Chunk, merged
+from rating_ledger.projections.engine import engine_for
+from rating_ledger.projections.replay import KitReplay, Timeline
+
+
+def trace_last(chunks: Sequence[Chunk], slots: int, timeline: Timeline, stored: Timeline | None) -> tuple[Side, Side]:
+    """Both sides of the rated row at which `timeline` stops, in a kit with so many `slots`.
+
+    The chunks' openings are those of the timeline `stored`, if they are of any.
+    """
+    origin, chunks = timeline.until[1] - 1, [chunk for chunk in chunks if chunk.first < timeline.until]
+    start = 0
+    if stored and stored.agrees_with(timeline, timeline.until):
+        # An opening is of no use if anything before it has changed since the position asked about.
+        since = (i for i, c in enumerate(chunks) if c.changed > timeline.known_at or c.last >= timeline.last_moment)
+        start = next(since)
+    # Joining partway costs more for each row than a plain replay does.
+    while 2 * start > len(chunks) and all(chunk.opening or chunk.undo for chunk in chunks[start:]):
+        answer = _from_openings(chunks[start:], slots, timeline, origin)
+        if isinstance(answer, tuple):
+            return answer
+        start = sum(chunk.first[0] < answer for chunk in chunks[1:])
+    replay = KitReplay(engine_for(sum(chunk.size for chunk in chunks)), timeline, slots)
+    for chunk in chunks:
+        rows = chunk.read()
+        replay.play(rows, rows.origin == origin)
+    return replay.traces[0].by_origin()[origin]
+
+
+def _from_openings(chunks: Sequence[Chunk], slots: int, timeline: Timeline, origin: int) -> tuple[Side, Side] | int:
+    """Replay these chunks with only their own players. If that is not enough, give the time to go back to.
+
+    Only the title-match rule looks at others, and only at those who have played recently enough to be active.
+    """
+    sealed = sum(chunk.undo is None for chunk in chunks)
+    chunks = [*chunks[:sealed], merged(chunks[sealed:])] if chunks[sealed:] else chunks
+    tapes = [chunk.read() for chunk in chunks]
+    local, edges, arrivals = np.zeros(slots, np.uint32), [1], []  # Place 0 stands for "not seen yet".
+    for chunk, rows in zip(chunks, tapes, strict=True):
+        assert chunk.opening
+        opening = chunk.opening(rows)
+        new = np.flatnonzero(local.take(opening.slots) == 0)
+        local[opening.slots.take(new)] = np.arange(edges[-1], edges[-1] + len(new))
+        edges.append(edges[-1] + len(new))
+        arrivals.append(opening.states.take(new))
+
+    replay = KitReplay(engine_for(sum(rows.size for rows in tapes)), timeline, edges[-1], after=chunks[0].first)
+    active_us = max(era.rules.inactive_after_days for era in timeline.eras) * DAY_US
+    for chunk, rows, states, places in zip(chunks, tapes, arrivals, pairwise(edges), strict=True):
+        replay.seat(chunk.first, slice(*places), states)
+        replay.play(rows._replace(a=local.take(rows.a), b=local.take(rows.b)), rows.origin == origin)
+        sides = replay.traces[0].by_origin()[origin] if replay.traces else None
+        found_nobody = replay.titles_won or (sides and sides[0].move.summit >= SUMMIT_OPEN)
+        if found_nobody and chunk.first[0] - active_us <= chunks[0].first[0]:
+            return chunk.first[0] - active_us
+    assert sides
+    return sides
