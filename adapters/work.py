@@ -33,14 +33,16 @@ class Work:
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
-        with ProcessPoolExecutor(workers, get_context("spawn"), start_worker) as pool:
-            running: deque[Any] = deque()
+        pool, running = ProcessPoolExecutor(workers, get_context("spawn"), start_worker), deque[Any]()
+        try:
             for item in items:
                 running.append(pool.submit(function, item))
-                if len(running) > workers:
+                if len(running) > 4 * workers:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
 
 
 def start_worker() -> None:
@@ -54,7 +56,7 @@ def start_worker() -> None:
 
     Thread(target=leave_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(10_000_000)
 
 
 QUIET = Work()

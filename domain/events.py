@@ -259,9 +259,10 @@ def parse_event(data: Any) -> Event:
 def checked(model: type[E], fields: Mapping[str, Any]) -> E:
     """Build an event, and word any failure as the ledger does."""
     try:
-        return model.model_validate(fields)
+        event: E = model.__pydantic_validator__.validate_python(fields)
     except ValidationError as error:
         raise BadInput(describe(error, model.model_fields)) from None
+    return event
 
 
 def parse_event_json(text: str | bytes) -> Event:

@@ -68,7 +68,7 @@ Position = Annotated[int, Field(strict=True, ge=1, le=LAST_POSITION)]
 class Frozen(BaseModel):
     """Immutable, and closed to unknown fields."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, cache_strings=False)
 
 
 def checked_id(value: str, name: str) -> str:

@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,33 +29,36 @@ End = tuple[int, int, int]
 class Edits(NamedTuple):
     """What some events do to one kit's tape, in log order."""
 
-    rows: Tape = EMPTY  # Their slots are still to be filled in.
-    players: Sequence[str] = ()  # Two for each row.
+    rows: Tape = EMPTY  # Their `a` and `b` are places in `players`.
+    players: Sequence[str] = ()
     ends: Sequence[End] = ()
 
     def seated(self, slots: Column) -> Tape:
         """The rows to add, in order of play, given the slot of each of `players`."""
-        return self.rows._replace(a=slots[::2], b=slots[1::2]).in_order()
+        return self.rows._replace(a=slots.take(self.rows.a), b=slots.take(self.rows.b)).in_order()
 
 
 class Editor:
     """Gathers the edits of all kits."""
 
     def __init__(self) -> None:
-        self._rows, self._origins, self._born = Rows.of(), array("i"), array("i")
+        # Rows' kits and players stay as text until the end: numbering them in one go keeps the table in the cache.
+        self._names: list[tuple[str, ...]] = []
+        self._columns: list[array[Any]] = [array(code) for code in "qdBiiii"]  # The rest of a `Row`, origin, born.
         self._ends: defaultdict[str, list[End]] = defaultdict(list)
 
     def add_row(self, row: Row, origin: int, born: int) -> None:
-        column: Any
-        for column, cell in zip((*self._rows, self._origins, self._born), (*row, origin, born), strict=True):
+        self._names.append(row[:3])
+        for column, cell in zip(self._columns, (*row[3:], origin, born), strict=True):
             column.append(cell)
 
     def add_matches(self, rows: Rows, first: int) -> None:
         """New matches, at the positions from `first` on."""
-        column: Any
-        positions = array("i", np.arange(first, first + len(rows.kit), dtype=np.int32).tobytes())
-        for column, cells in zip((*self._rows, self._origins, self._born), (*rows, positions, positions), strict=True):
-            column += cells
+        self._names.append(("\0".join(rows.kit), "\0".join(rows.a), "\0".join(rows.b)))
+        positions = np.arange(first, first + len(rows.kit), dtype=np.int32)
+        added: Any = *rows[3:], positions, positions
+        for column, cells in zip(self._columns, added, strict=True):
+            column.frombytes(cells.tobytes())
 
     def add_event(self, event: Event, position: int, past: Past) -> None:
         """An event other than a new match. `past` already includes it."""
@@ -73,17 +76,26 @@ class Editor:
                 self.add_row(match_row(new.facts, bool(new.voids)), new.origin, position)
 
     def by_kit(self) -> dict[str, Edits]:
-        rows, size, numbers = self._rows, len(self._origins), defaultdict[str, int](count().__next__)
-        kits = np.fromiter(map(numbers.__getitem__, rows.kit), np.int32, size)
-        players = np.empty((size, 2), object)
-        players[:, 0], players[:, 1] = rows.a, rows.b
-        alive = np.full(size, ALIVE)
-        tape = Tape.of([rows.at_us, rows.value, self._origins, self._born, alive, kits, kits, *rows[6:], rows.kind])
+        kit_numbers, player_numbers = (defaultdict[str, int](count().__next__) for _ in range(2))
+        kits, a, b = (self._numbered(*job) for job in enumerate((kit_numbers, player_numbers, player_numbers)))
+        at_us, value, kind, games, season_games, origin, born = map(np.asarray, self._columns)
+        tape = Tape(at_us, value, origin, born, np.full(len(kits), ALIVE, np.int32), a, b, games, season_games, kind)
         edits = {kit: Edits(ends=ends) for kit, ends in self._ends.items()}
-        for kit, number in numbers.items():
-            (own,) = (kits == number).nonzero()
-            edits[kit] = Edits(tape.take(own), players.take(own, 0).ravel().tolist(), self._ends.get(kit, ()))
+        names, places = list(player_numbers), np.empty(len(player_numbers), np.uint32)
+        for kit, number in kit_numbers.items():
+            own = tape.take((kits == number).nonzero()[0])
+            named, turns = np.empty(2 * own.size, np.uint32), np.arange(2 * own.size, dtype=np.uint32)
+            named[::2], named[1::2] = own.a, own.b
+            places.put(named[::-1], turns[::-1])  # The last write stays: each player's first turn.
+            players = named[places.take(named) == turns]
+            places.put(players, turns)
+            own = own._replace(a=places.take(own.a), b=places.take(own.b))
+            edits[kit] = Edits(own, list(map(names.__getitem__, players.tolist())), self._ends.get(kit, ()))
         return edits
+
+    def _numbered(self, field: int, numbers: defaultdict[str, int]) -> Column:
+        names = chain.from_iterable(texts[field].split("\0") for texts in self._names)
+        return np.fromiter(map(numbers.__getitem__, names), np.uint32, len(self._columns[0]))
 
 
 def _own_row(event: RatingImported | RatingAdjusted) -> Row:

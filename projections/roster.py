@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import compress, repeat
 
 import numpy as np
 
@@ -38,13 +38,14 @@ class Roster:
         return None if found < 0 else ids.count(b"\0", 0, found)
 
     def enrol(self, players: Sequence[str]) -> Column:
-        """The slot of each of `players`, adding those who are new."""
+        """The slot of each of `players`, who are distinct, adding those who are new."""
         if len(players) <= _SEARCHES_BEFORE_UNPACKING and None not in (few := list(map(self.slot_of, players))):
             return np.array(few, np.uint32)
         slots = self.slots
         found = np.fromiter(map(slots.get, players, repeat(-1)), np.int64, len(players))
-        new = np.flatnonzero(found < 0)
-        found[new] = [slots.setdefault(players[index], len(slots)) for index in new.tolist()]
-        self.players += [*islice(reversed(slots), len(slots) - self.size)][::-1]
-        self.size = len(slots)
+        newcomers, places = list(compress(players, (found < 0).tolist())), np.flatnonzero(found < 0)
+        found[places] = numbers = range(self.size, self.size + len(places))
+        slots.update(zip(newcomers, numbers, strict=True))
+        self.players += newcomers
+        self.size += len(newcomers)
         return found.astype(np.uint32)

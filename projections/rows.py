@@ -1,8 +1,6 @@
 """A row of the tape while it still names its kit and players, and many such rows as columns."""
 
 from array import array
-from collections.abc import Iterable
-from itertools import chain
 from math import nan
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -57,8 +55,9 @@ class Rows(NamedTuple):
     season_games: "array[int]"
 
     @classmethod
-    def of(cls, rows: Iterable[Row] = ()) -> "Rows":
-        cells, width = list(chain.from_iterable(rows)), len(Row._fields)
+    def of(cls, cells: list[Any]) -> "Rows":
+        """From the fields of one row after another."""
+        width = len(Row._fields)
         columns: list[Any] = [cells[index::width] for index in range(width)]
         columns[3:] = map(array, "qdBii", columns[3:])
         return cls(*columns)

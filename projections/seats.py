@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
+from itertools import repeat
+from operator import and_
 from typing import Any, NamedTuple
 
 from rating_ledger.domain.rules import RuleSet
@@ -19,6 +22,7 @@ from rating_ledger.domain.standing import (
 )
 from rating_ledger.domain.values import from_us, plain
 
+Columns = Sequence[Sequence[Any]]
 _DIVISION_NAMES = (*DIVISIONS, None)
 _SEASON_GAMES = STATE_FIELDS.index("season_games")
 
@@ -49,34 +53,25 @@ class Seat(NamedTuple):
         return State(*self[8:])
 
 
-def seats_of(kit: str, rules: RuleSet, lines: Iterable[tuple[str, int, Sequence[Any], float, int, int]]) -> list[Seat]:
-    """Each line is a player, their slot, state values, and the rating, tier and division shown."""
-    settings, names = settings_of(rules), rules.tier_names
-    return [
-        tuple.__new__(
-            Seat,
-            (
-                player,
-                kit,
-                slot,
-                rating,
-                names[tier],
-                _DIVISION_NAMES[division],
-                state[-1] == 1 and is_placed(settings, state[_SEASON_GAMES]),
-                tier if settings.title_matches else None,
-                *state,
-            ),
-        )
-        for player, slot, state, rating, tier, division in lines
-    ]
+def seats_of(
+    kit: str, rules: RuleSet, players: Sequence[str], slots: Iterable[int], shown: Columns, states: Columns
+) -> list[Seat]:
+    """From columns: those of the rating, tier and division `shown`, and those of the `states`."""
+    settings, (ratings, tiers, divisions) = settings_of(rules), shown
+    names = map(rules.tier_names.__getitem__, tiers), map(_DIVISION_NAMES.__getitem__, divisions)
+    placed = map(and_, map(bool, states[-1]), map(partial(is_placed, settings), states[_SEASON_GAMES]))
+    levels = tiers if settings.title_matches else repeat(None)
+    rows = zip(players, repeat(kit), slots, ratings, *names, placed, levels, *states)
+    return list(map(partial(tuple.__new__, Seat), rows))
 
 
 def seats_from_states(
-    kit: str, rules: RuleSet, settled_us: int, states: Iterable[tuple[str, int, State]]
+    kit: str, rules: RuleSet, settled_us: int, standings: Sequence[tuple[str, int, State]]
 ) -> list[Seat]:
     settings = settings_of(rules)
-    lines = ((who, slot, state_values(s), *shown(settings, s, settled_us)) for who, slot, s in states)
-    return seats_of(kit, rules, lines)
+    lines = [(who, slot, *shown(settings, state, settled_us), *state_values(state)) for who, slot, state in standings]
+    players, slots, *columns = zip(*lines, strict=True)
+    return seats_of(kit, rules, players, slots, columns[:3], columns[3:])
 
 
 def tier_and_division(rules: RuleSet, rating: float) -> tuple[str | None, str | None]:

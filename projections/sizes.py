@@ -12,4 +12,5 @@ class Sizes(NamedTuple):
     batch_events: int = 50_000  # The most that an import commits while it holds the lock.
 
 
+BLOCK_EVENTS = 1_000  # What a worker parses at once. More would not fit in the processor's cache.
 SEATS_AT_ONCE = 20_000  # The most standings that a job holds as objects, however large the ledger.

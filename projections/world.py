@@ -10,7 +10,7 @@ import numpy as np
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.scores import composite, score_of
 from rating_ledger.domain.settings import settings_of
-from rating_ledger.domain.standing import is_placed
+from rating_ledger.domain.standing import STATE_FIELDS, is_placed
 from rating_ledger.projections.boards import EVERYONE, OVERALL, View
 from rating_ledger.projections.chunks import KitTape
 from rating_ledger.projections.engine import Engine
@@ -39,9 +39,10 @@ class KitState:
 
     def seats(self, slots: Column, players: Sequence[str] = ()) -> list[Seat]:
         """Giving the `players` in those slots saves unpacking the roster."""
-        numbers, columns = slots.tolist(), [column[slots].tolist() for column in self.result]
+        numbers, (states, *shown) = slots.tolist(), [column.take(slots) for column in self.result]
         players = players or list(map(self.roster.players.__getitem__, numbers))
-        return seats_of(self.kit, self.rules, zip(players, numbers, *columns, strict=True))
+        fields = [states[name].tolist() for name in STATE_FIELDS]
+        return seats_of(self.kit, self.rules, players, numbers, [column.tolist() for column in shown], fields)
 
     def differs_from(self, other: "KitState") -> Column:
         words = [kit.result.states.view(np.int64).reshape(self.roster.size, -1) for kit in (self, other)]

@@ -14,7 +14,7 @@ from tests.model import OPENING, Model
 from tests.support import COMMAND, assert_agrees, model_of, simulated, sql, win, write_events
 
 EVENTS = simulated(900, 15, days=30, season_ends=[10], void_share=0.01)
-# The real command with small batches, which signals itself just before the Nth statement that starts with some text.
+# The real command with small batches, which signals itself just before the Nth statement that holds some text.
 SELF_SIGNALLING = """
 import os, sys
 from rating_ledger.adapters.cli.main import main
@@ -25,7 +25,7 @@ number, left, start = int(sys.argv.pop(1)), int(sys.argv.pop(1)), sys.argv.pop(1
 LedgerCore.open.__func__.__kwdefaults__["sizes"], real = Sizes(batch_events=200), Session.send
 def send(session, sql, parameters=None):
     global left
-    left -= sql.startswith(start)
+    left -= start in sql
     if left == 0:
         left = -1
         os.kill(os.getpid(), number)
@@ -34,10 +34,10 @@ Session.send = send
 main()
 """
 JOBS = {
-    "import": (["import", "events.jsonl"], 7, "INSERT INTO chunks"),
-    "import-while-rating": (["import", "events.jsonl"], 1, "INSERT INTO seats"),
-    "rebuild": (["rebuild"], 1, "INSERT INTO seats"),
-    "rule-change": (["rules", "apply", "classic", "--retroactive"], 1, "INSERT INTO seats"),
+    "import": (["import", "events.jsonl"], 3, "INTO chunks"),
+    "import-while-rating": (["import", "events.jsonl"], 1, "INTO seats"),
+    "rebuild": (["rebuild"], 1, "INTO seats"),
+    "rule-change": (["rules", "apply", "classic", "--retroactive"], 1, "INTO seats"),
 }
 
 

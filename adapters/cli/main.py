@@ -70,7 +70,8 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     # Jobs make millions of small objects and almost no cycles, so frequent collections only cost time.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(10_000_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here uses those threads, and they spin as they start.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = run(sys.argv[1:])

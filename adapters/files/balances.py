@@ -12,7 +12,6 @@ from rating_ledger.adapters.files.parsing import Parsed, Problem
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.staging import Reading, Staged, batched
 from rating_ledger.adapters.files.tables import kind_of, table_of
-from rating_ledger.adapters.store.codec import Encoded, encode
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import DEFAULT_KIT, RatingImported, checked
@@ -127,12 +126,14 @@ def stage_balances(
             }
             yield checked(RatingImported, facts)
 
+    last_line = max((line for line, cells in table.rows() if any(cells)), default=0)
+
     def parse(rows: list[tuple[int, list[str]]]) -> Parsed:
-        parsed, entries = Parsed(), list[Encoded]()
+        parsed, events = Parsed(), list[RatingImported]()
         for line, cells in rows:
             try:
                 fields = pick(cells, columns, table.header)
-                if fields and line == rows[-1][0] and fields["player"].lower() in ("total", "totals", "grand total"):
+                if fields and line == last_line and fields["player"].lower() in ("total", "totals", "grand total"):
                     raise BadInput("this last row looks like a total. Remove it, or move it up if it is a player.")
                 found = list(balances(fields)) if fields else []
                 if fields and fields.get("name"):
@@ -140,11 +141,11 @@ def stage_balances(
             except BadInput as error:
                 parsed.problems.append(Problem(source.name, line, str(error)))
             else:
-                entries += map(encode, found)
+                events += found
                 parsed.kits = {balance.kit: line for balance in found} | parsed.kits
                 parsed.lines.extend([line] * len(found))
                 parsed.unplayed += len(kits) - len(found) if fields else 0
-        return parsed.pack(entries)
+        return parsed.pack(events)
 
     reading = Reading(source.name, table.format, {field: table.header[i].strip() for field, i in columns.items()})
     staged = Staged(source, spool, reading, kind, table, columns)

@@ -1,5 +1,6 @@
 """Turning blocks of lines or rows into encoded events. Large files run these in worker processes."""
 
+import marshal
 import pickle
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +13,7 @@ from pydantic_core import from_json, to_json
 from rating_ledger.adapters.files.cells import pick
 from rating_ledger.adapters.files.matches import MatchReader
 from rating_ledger.adapters.store.blocks import Block
-from rating_ledger.adapters.store.codec import Encoded, encode
+from rating_ledger.adapters.store.codec import encode
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import (
     EVENT_TYPES,
@@ -60,9 +61,10 @@ class Parsed:
     keyed_lines: "array[int]" = field(default_factory=_numbers)
     keys: "array[int]" = field(default_factory=_numbers)
 
-    def pack(self, entries: list[Encoded]) -> "Parsed":
-        self.packed = pickle.dumps(Block.of(entries))
-        self.fingerprints.extend([fingerprint(entry.subject) for entry in entries])
+    def pack(self, events: Iterable[Event]) -> "Parsed":
+        block = Block.of(list(map(encode, events)))
+        self.packed = pickle.dumps(block)
+        self.fingerprints.extend(map(fingerprint, block.subjects))
         return self
 
 
@@ -79,7 +81,7 @@ def event_from(text: str | bytes, kit: str | None) -> Event:
 
 
 def parse_events(name: str, kit: str | None, lines: Iterable[tuple[int, str]]) -> Parsed:
-    parsed, entries = Parsed(), list[Encoded]()
+    parsed, events = Parsed(), list[Event]()
     for number, text in lines:
         try:
             event = event_from(text, kit)
@@ -88,22 +90,23 @@ def parse_events(name: str, kit: str | None, lines: Iterable[tuple[int, str]]) -
             continue
         if type(event) is not MatchFinished:
             if isinstance(event, StateChange) and event.event_id is None:
-                parsed.without_ids.append(len(entries))
+                parsed.without_ids.append(len(events))
             elif isinstance(event, EventRetracted):
                 parsed.retractions[number] = event.target_position
-        entries.append(encode(event))
+        events.append(event)
         parsed.lines.append(number)
-    return parsed.pack(entries)
+    return parsed.pack(events)
 
 
 def parse_rows(
     name: str,
     header: Sequence[str],
     columns: Mapping[str, int],
-    job: tuple[MatchReader, Iterable[tuple[int, list[str]]]],
+    job: tuple[MatchReader, bytes],
 ) -> Parsed:
-    (reader, rows), parsed, entries = job, Parsed(), list[Encoded]()
-    for number, cells in rows:
+    """The job's numbered rows are marshalled, which is several times quicker than pickling them."""
+    (reader, rows), parsed, events = job, Parsed(), list[Event]()
+    for number, cells in marshal.loads(rows):
         match_id, at = "", None
         try:
             if (fields := pick(cells, columns, header)) is None:
@@ -123,7 +126,7 @@ def parse_rows(
         if match is None:
             parsed.unplayed += 1
         else:
-            entries.append(encode(match))
+            events.append(match)
             parsed.kits.setdefault(match.kit, number)
             parsed.lines.append(number)
-    return parsed.pack(entries)
+    return parsed.pack(events)

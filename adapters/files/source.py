@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from itertools import chain
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +17,21 @@ from typing import IO, cast
 from rating_ledger.domain.errors import BadInput, quoted
 
 MAX_LINE = 1_000_000
+_PASSAGE = 200_000
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Some whole lines. They pass to a worker as one text, and iterate as those that are not blank, numbered."""
+
+    first: int
+    text: str
+
+    def lines(self) -> Iterator[str]:
+        return io.StringIO(self.text, newline="")
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        return iter([line for line in enumerate(self.lines(), self.first) if not line[1].isspace()])
 
 
 @dataclass(frozen=True)
@@ -65,9 +80,17 @@ class Source:
                     "encoding with --encoding, such as cp1252 or utf-16."
                 ) from None
 
-    def lines(self) -> Iterator[str]:
-        with self.text() as text:
-            for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
-                if len(line) > MAX_LINE:
+    def passages(self) -> Iterator[Passage]:
+        with self.text() as file:
+            number = 1
+            while start := file.read(_PASSAGE):
+                text = start + file.readline(MAX_LINE + 1)
+                ends = text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+                if len(text) - max(start.rfind("\n"), start.rfind("\r")) - 1 > MAX_LINE:
+                    number += ends - text.endswith(("\n", "\r"))
                     raise BadInput(f"{self.name}:{number}: the line is over {MAX_LINE:,} characters long.")
-                yield line
+                yield Passage(number, text)
+                number += ends
+
+    def lines(self) -> Iterator[str]:
+        return chain.from_iterable(passage.lines() for passage in self.passages())

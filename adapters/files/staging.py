@@ -1,5 +1,6 @@
 """A whole file, read and checked, and parked on disk until the ledger takes it."""
 
+import marshal
 import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import sha256
 from itertools import islice, pairwise
-from typing import IO, Any, TypeVar
+from typing import IO, TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -24,9 +25,9 @@ from rating_ledger.adapters.store.codec import decode, encode
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.events import EVENT_TYPES
+from rating_ledger.projections.sizes import BLOCK_EVENTS
 
 T = TypeVar("T")
-_BLOCK = 10_000
 _ONLY_IN_TABLES = {"score", "score_a", "score_b", "result", "loser"}
 
 
@@ -52,6 +53,7 @@ class Staged:
     columns: dict[str, int] = field(default_factory=dict)
     parts: list[Parsed] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    size: int = 0
     _offsets: list[int] = field(default_factory=list)
     _revisions: defaultdict[int, list[tuple[int, str, str]]] = field(default_factory=lambda: defaultdict(list))
 
@@ -61,7 +63,7 @@ class Staged:
             self._offsets.append(self.spool.seek(0, 2))
             self.spool.write(part.packed)
             self.problems += part.problems
-            part.packed = b""
+            self.size, part.packed = self.size + len(part.lines), b""
             work.progress(f"Reading {self.source.name}", self.size, None)
         spellings: dict[str, tuple[str, int]] = {}
         for kit, line in (item for part in self.parts for item in part.kits.items()):
@@ -71,10 +73,6 @@ class Staged:
                     f"{self.source.name}:{line}: kit {quoted(kit)} is {quoted(other)} on line {first}, and they "
                     "would be rated apart. Spell it one way."
                 )
-
-    @property
-    def size(self) -> int:
-        return sum(len(part.lines) for part in self.parts)
 
     def retractions(self) -> dict[int, int]:
         """Each position that the file retracts, with the last line that does so."""
@@ -137,7 +135,8 @@ def stage(source: Source, options: ReadOptions, spool: IO[bytes], work: Work) ->
     rough_size = source.path.stat().st_size // (150 if kind == "jsonl" else 60)
     if kind.startswith("json") and not options.map and _holds_events(source, kind):
         parse = partial(parse_events, source.name, options.kit)
-        staged.take(work.map(parse, batched(json_lines(source, kind)), rough_size), work)
+        parts = source.passages() if kind == "jsonl" else batched(json_lines(source, kind))
+        staged.take(work.map(parse, parts, rough_size), work)
         staged.give_event_ids()
         return staged
 
@@ -149,16 +148,15 @@ def stage(source: Source, options: ReadOptions, spool: IO[bytes], work: Work) ->
     clock = dates.Dates(dates.zone_named(options.timezone), dates.date_format_named(options.date_format))
     reader = matches.MatchReader(clock, options.kit, options.source, table.decimal_comma)
 
-    def times(rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, str]]:
-        return ((line, cells[columns["at"]][:100]) for line, cells in rows if len(cells) > columns["at"])
+    def unusual_times(rows: Iterable[tuple[int, list[str]]], at: int = columns["at"]) -> Iterator[tuple[int, str]]:
+        return ((line, cells[at][:100]) for line, cells in rows if len(cells) > at and cells[at][4:5] != "-")
 
-    def jobs(rows: Rows) -> Iterator[tuple[matches.MatchReader, Any]]:
+    def jobs(rows: Rows) -> Iterator[tuple[matches.MatchReader, bytes]]:
         reading.date_format = clock.format
         for block in batched(rows):
-            unusual = (text for _, text in times(block) if text[4:5] != "-")
-            if reading.date_format is None and any(map(dates.EITHER_WAY.search, unusual)):
-                reading.date_format = dates.settle_order(source.name, times(table.rows()))
-            yield replace(reader, dates=replace(clock, format=reading.date_format)), block
+            if reading.date_format is None and any(dates.EITHER_WAY.search(text) for _, text in unusual_times(block)):
+                reading.date_format = dates.settle_order(source.name, unusual_times(table.rows()))
+            yield replace(reader, dates=replace(clock, format=reading.date_format)), marshal.dumps(block, 2)
 
     staged.take(work.map(partial(parse_rows, source.name, table.header, columns), jobs(table.rows()), rough_size), work)
     staged.number_repeats()
@@ -166,7 +164,7 @@ def stage(source: Source, options: ReadOptions, spool: IO[bytes], work: Work) ->
 
 
 def batched(items: Iterator[T]) -> Iterator[list[T]]:
-    return iter(lambda: list(islice(items, _BLOCK)), [])
+    return iter(lambda: list(islice(items, BLOCK_EVENTS)), [])
 
 
 def _holds_events(source: Source, kind: str) -> bool:

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
@@ -71,7 +71,7 @@ def _is_records(value: Any) -> bool:
 def json_lines(source: Source, kind: str) -> Iterator[tuple[int, str]]:
     """Each object's text, with its line or, in a JSON document, its place in the list."""
     if kind == "jsonl":
-        yield from ((number, line) for number, line in enumerate(source.lines(), 1) if not line.isspace())
+        yield from chain.from_iterable(source.passages())
         return
     import ijson
 

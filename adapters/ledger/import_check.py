@@ -104,7 +104,7 @@ def check(
         report.readings.append(file.reading)
         report.problems += sorted(file.problems, key=lambda problem: problem.line)
         report.skipped += len(file.problems) + sum(part.unplayed for part in file.parts)
-    report.appended, report.position = batch.position - batch.start, batch.start
+    report.appended, report.position = batch.size, batch.start
     if dry_run:
         timeline = Timeline.of(snapshot.calendar.plus(batch.calendar_records), batch.position)
         report.top_ten = world_of(list(tapes.values()), timeline).leaderboard(limit=10).entries

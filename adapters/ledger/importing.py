@@ -9,6 +9,8 @@ from tempfile import TemporaryFile
 from threading import Event
 from typing import IO
 
+from eventsourcing.persistence import Tracking
+
 from rating_ledger.adapters.files.balances import stage_balances
 from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
 from rating_ledger.adapters.files.rejects import write_rejects
@@ -26,7 +28,9 @@ from rating_ledger.adapters.ledger.import_check import (
 from rating_ledger.adapters.ledger.writing import LedgerWriter, store
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import Block
-from rating_ledger.adapters.store.projector import project, write_tape
+from rating_ledger.adapters.store.projector import project
+from rating_ledger.adapters.store.schema import TAPE_AHEAD
+from rating_ledger.adapters.store.tapes import Tapes
 from rating_ledger.adapters.work import QUIET, Work
 from rating_ledger.domain.errors import BadInput, Conflict, StoreError
 from rating_ledger.projections.roster import Roster
@@ -134,12 +138,13 @@ class LedgerImports(LedgerWriter):
                     ) from None
                 if not is_large:
                     store(project(batch, batch.start, self._sizes))
-                elif batch.entries:
+                elif batch.size:
                     # Rewriting the standings after every batch would cost more than all the rest.
                     batch.write_log()
                     batch.write_subjects()
-                    write_tape(batch, self._sizes, rosters)
-            report.appended += len(batch.entries)
+                    Tapes(snapshot.log.session, self._sizes).amend(batch.editor.by_kit(), rosters)
+                    snapshot.log.recorder.insert_tracking(Tracking(TAPE_AHEAD, batch.position))
+            report.appended += batch.size
             report.position = batch.position
             work.progress("Storing", report.appended + report.duplicates, total)
             Event().wait(_YIELD_SECONDS * is_large)

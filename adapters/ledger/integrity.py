@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from os import PathLike
 from typing import IO, Self
 
@@ -19,7 +19,7 @@ from rating_ledger.adapters.store.recorder import LogRow
 from rating_ledger.adapters.store.verify import Fault, check_derived, linked
 from rating_ledger.adapters.work import QUIET, Work
 from rating_ledger.domain.errors import BadInput, Conflict, StoreError
-from rating_ledger.projections.sizes import Sizes
+from rating_ledger.projections.sizes import BLOCK_EVENTS, Sizes
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class LedgerIntegrity(LedgerReader):
                 names: dict[str, str] = {}
                 try:
                     rows = linked(read_archive(source, names))
-                    while block := list(islice(rows, ledger._sizes.batch_events)):
+                    while block := list(islice(rows, BLOCK_EVENTS)):
                         session.insert(schema.events, block)
                         work.progress("Restoring", block[-1][0], None)
                     session.insert(schema.names, list(names.items()))
@@ -119,9 +119,7 @@ class LedgerIntegrity(LedgerReader):
         return ledger
 
     def _rows(self, log: Log, work: Work, stage: str) -> Iterator[LogRow]:
-        def blocks() -> Iterator[list[LogRow]]:
-            for block in log.blocks(self._sizes.batch_events):
-                yield block
-                work.progress(stage, block[-1][0], log.head.position)
-
-        return chain.from_iterable(blocks())
+        for row in log.rows():
+            yield row
+            if not row[0] % BLOCK_EVENTS:
+                work.progress(stage, row[0], log.head.position)

@@ -255,7 +255,7 @@ class LedgerRulings(LedgerWriter):
         opponents = {player for match in draft.selected for player in (match.facts.player_a, match.facts.player_b)}
         if effect.matches:
             effect.notify = sorted((opponents | {change.player for change in effect.changes}) - {about})
-        effect.appended = len(batch.entries)
+        effect.appended = batch.size
         effect.position = batch.start if effect.dry_run else batch.position
         return effect
 

@@ -19,7 +19,7 @@ from rating_ledger.projections.rows import Row, match_row
 
 
 def store(projection: Projection) -> None:
-    if projection.batch.entries:
+    if projection.batch.size:
         projection.batch.write_log()
         projection.batch.write_subjects()
         projection.write()

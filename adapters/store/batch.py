@@ -1,7 +1,7 @@
 """Events on their way into the log, seen together with those that are already there."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import count, pairwise, repeat
+from itertools import chain, count, pairwise
 from math import inf
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from rating_ledger.adapters.store.blocks import NO_ROW, Block
 from rating_ledger.adapters.store.codec import TOPIC_OF, Encoded, decode
 from rating_ledger.adapters.store.log import Log, Stored, recorded
-from rating_ledger.adapters.store.recorder import chain, now_us
+from rating_ledger.adapters.store.recorder import chained, now_us
 from rating_ledger.adapters.store.schema import events, subjects
 from rating_ledger.domain.admission import (
     BAN,
@@ -44,8 +44,8 @@ class Batch:
         self.now_us = now_us()
         self.recorded_us = max(self.now_us, log.head.recorded_us)
         self.eras: Sequence[Era] = calendar.eras
-        self.entries: list[tuple[str, str, str]] = []
-        self.subjects: list[tuple[str, int]] = []
+        self._topics, self._payloads, self._actors, self._subjects = (list[str]() for _ in range(4))
+        self._further_subjects: list[tuple[str, int]] = []
         self.editor = Editor()
         self.calendar_records: list[Recorded] = []
         self._fetched: set[str] = set()
@@ -54,6 +54,10 @@ class Batch:
         self._decoded: dict[int, Recorded] = {}
         self._kept: tuple[dict[str, list[int]], dict[int, Stored]] = {}, {}
         self._longest_limit = self._longest_duration_limit()
+
+    @property
+    def size(self) -> int:
+        return self.position - self.start
 
     def fetch(self, wanted: Iterable[str]) -> None:
         """Load the events about many subjects in one query."""
@@ -116,8 +120,10 @@ class Batch:
             run, first = slice(last + 1, index), self.position + 1
             self.position += index - last - 1
             if actor is not None and self.position >= first:
-                self.entries += zip(block.topics[run], block.payloads[run], repeat(actor))
-                self.subjects += zip(block.subjects[run], count(first))
+                self._topics += block.topics[run]
+                self._payloads += block.payloads[run]
+                self._subjects += block.subjects[run]
+                self._actors += [actor] * (index - last - 1)
                 self.editor.add_matches(block.rows.take(run), first)
             if index < len(block):
                 yield index
@@ -126,9 +132,12 @@ class Batch:
         """Take an event without question."""
         topic, payload, subject, row = encoded
         position = self.position = self.position + 1
-        self.entries.append((topic, payload, actor))
+        self._topics.append(topic)
+        self._payloads.append(payload)
+        self._actors.append(actor)
+        self._subjects.append(subject)
         self._stored[position] = position, topic, payload, self.recorded_us, actor
-        self._index(subject)
+        self._positions.setdefault(subject, []).append(position)
         if row:
             self.editor.add_row(row, position, position)
             return
@@ -136,11 +145,12 @@ class Batch:
         assert record
         event = record.event
         if isinstance(event, StateChange) and event.event_id is not None:
-            self._index(EVENT_ID + event.event_id)
+            self._positions.setdefault(EVENT_ID + event.event_id, []).append(position)
+            self._further_subjects.append((EVENT_ID + event.event_id, position))
         if isinstance(event, MatchVoided) and event.ban_position is not None:
-            self.subjects.append((f"{BAN}{event.ban_position}", position))
+            self._further_subjects.append((f"{BAN}{event.ban_position}", position))
         if isinstance(event, CalendarEvent):
-            self.subjects.append((CALENDAR, position))
+            self._further_subjects.append((CALENDAR, position))
             self.calendar_records.append(record)
         if isinstance(event, RulesChanged):
             self.eras = with_change(self.eras, event, position)
@@ -159,24 +169,27 @@ class Batch:
                 positions[subject] = found
                 rows.update((p, row) for p in found if p not in rows and (row := self._row(p)))
         self._positions, self._stored, self._fetched = {}, {}, set()
-        self._decoded, self.entries, self.subjects, self.editor = {}, [], [], Editor()
+        self._decoded, self.editor = {}, Editor()
+        for column in (self._topics, self._payloads, self._actors, self._subjects, self._further_subjects):
+            column.clear()
 
     def write_log(self) -> None:
         if self.position > LAST_POSITION:
             raise StoreError(f"A ledger holds at most {LAST_POSITION:,} events.")
-        self.log.session.insert(events, chain(self.log.head, self.recorded_us, self.entries))
+        entries = zip(self._topics, self._payloads, self._actors, strict=True)
+        self.log.session.insert(events, chained(self.log.head, self.recorded_us, entries))
+
+    def subjects(self) -> Iterator[tuple[str, int]]:
+        """What the batch adds to the subject index."""
+        return chain(zip(self._subjects, count(self.start + 1)), self._further_subjects)
 
     def write_subjects(self) -> None:
-        self.log.session.insert(subjects, self.subjects)
+        self.log.session.insert(subjects, self.subjects())
 
     def _is_suspect(self, at_us: Any, duration: Any, kind: Any, longest_limit: float) -> Any:
         """Whether the rules might refuse a new match. It takes one row's numbers, or columns of them."""
         is_timeout = (kind == TIMEOUT_WIN) | (kind == TIMEOUT_DRAW)
         return (at_us > self.now_us + FUTURE_ALLOWANCE_US) | (is_timeout & (duration < longest_limit))
-
-    def _index(self, subject: str) -> None:
-        self.subjects.append((subject, self.position))
-        self._positions.setdefault(subject, []).append(self.position)
 
     def _row(self, position: int) -> Stored | None:
         known = self._stored.get(position) or self._kept[1].get(position)

@@ -112,7 +112,7 @@ class Database:
     def _connect(self, url: URL) -> Engine:
         options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_size": 8, "max_overflow": -1}
         if self.path:
-            options["connect_args"] = {"timeout": self._lock_timeout, "cached_statements": 256}
+            options["connect_args"] = {"timeout": self._lock_timeout, "cached_statements": 512}
             setup = [f"PRAGMA {setting}" for setting in _SQLITE_SETUP]
         else:
             options |= {"paramstyle": "format", "connect_args": _POSTGRES_CONNECTION}

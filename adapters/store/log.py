@@ -5,16 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from eventsourcing.persistence import EventStore
-from sqlalchemy import select
+from sqlalchemy import func, select
 
+from rating_ledger.adapters.store.blocks import SEPARATOR, Stretch
 from rating_ledger.adapters.store.codec import decode
 from rating_ledger.adapters.store.mapper import LedgerMapper
 from rating_ledger.adapters.store.recorder import Head, Recorder, head_of
 from rating_ledger.adapters.store.schema import PROJECTION, STREAM, events, subjects
 from rating_ledger.adapters.store.sql import Among, Session, given, literally
 from rating_ledger.domain.admission import CALENDAR, MATCH
+from rating_ledger.domain.errors import StoreError
 from rating_ledger.domain.events import Recorded
 from rating_ledger.domain.values import from_us
+from rating_ledger.projections.sizes import BLOCK_EVENTS
 
 Stored = tuple[int, str, str, int, str]
 """Position, topic, payload, recording time and actor."""
@@ -29,6 +32,14 @@ _CALENDAR = (
 )
 _ABOUT = select(subjects).where(Among(_s.subject, "subjects"))
 _RECORDED_US = select(_e.recorded_us).where(_e.position == given("position"))
+_WHOLE = select(events).where(_e.position > given("after")).order_by(_e.position).limit(BLOCK_EVENTS)
+_span = (
+    select(_e.topic, _e.payload)
+    .where(_e.position.between(given("first"), given("last")))
+    .order_by(_e.position)
+    .subquery()
+)
+_STRETCH = select(func.count(), *(func.aggregate_strings(c, SEPARATOR) for c in (_span.c.topic, _span.c.payload)))
 _MENTIONS = select(_e.position).where(_e.payload.contains(given("text"), escape="/"))
 _FROM = select(_s.subject).where(_s.subject >= given("subject")).order_by(_s.subject).limit(100)
 _UP_TO = select(_s.subject).where(_s.subject < given("subject")).order_by(_s.subject.desc()).limit(100)
@@ -66,13 +77,21 @@ class Log:
     def about(self, wanted: Sequence[str]) -> list[tuple[str, int]]:
         return sorted(self.session.rows(_ABOUT, subjects=list(wanted)))
 
-    def blocks(self, size: int, *columns: str) -> Iterator[list[Any]]:
-        """Every row of the log, unchecked: whole, or its position and some `columns`."""
-        query = select(_e.position, *(_e[name] for name in columns)) if columns else select(events)
-        query, after = query.where(_e.position > given("after")).order_by(_e.position).limit(size), -(2**31)
-        while rows := self.session.rows(query, after=after):
-            yield rows
+    def rows(self) -> Iterator[Any]:
+        """Every row of the log, whole and unchecked."""
+        after = -(2**31)
+        while rows := self.session.rows(_WHOLE, after=after):
+            yield from rows
             after = rows[-1][0]
+
+    def stretches(self, size: int) -> Iterator[Stretch]:
+        for first in range(1, self.head.position + 1, size):
+            span = range(first, min(first + size, self.head.position + 1))
+            stretch = Stretch(first, *self.session.rows(_STRETCH, first=first, last=span[-1])[0])
+            if stretch.size != len(span):
+                missing = min(set(span) - {row[0] for row in self.stored(span)})
+                raise StoreError(f"The log has no position {missing}. Restore it from a backup or an export.")
+            yield stretch
 
     def position_at(self, recorded_us: int) -> int:
         """The last position recorded by then. Recording times never decrease, so they need no index."""

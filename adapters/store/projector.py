@@ -9,7 +9,7 @@ from eventsourcing.persistence import Tracking
 
 from rating_ledger.adapters.kits import each_kit
 from rating_ledger.adapters.store.batch import Batch
-from rating_ledger.adapters.store.schema import PROJECTION, TAPE_AHEAD, seats
+from rating_ledger.adapters.store.schema import PROJECTION, seats
 from rating_ledger.adapters.store.tables import Tables
 from rating_ledger.adapters.store.tapes import Tail, Tapes
 from rating_ledger.domain.calendar import Moment
@@ -19,7 +19,6 @@ from rating_ledger.projections.chunks import KitTape, TapeChange, read_undo
 from rating_ledger.projections.edits import Edits
 from rating_ledger.projections.engine import Engine, engine_for
 from rating_ledger.projections.replay import Timeline
-from rating_ledger.projections.roster import Roster
 from rating_ledger.projections.seats import Change, Seat, changes_between, seats_from_states
 from rating_ledger.projections.sizes import Sizes
 from rating_ledger.projections.update import KitUpdate, replay_twice, rewind
@@ -129,7 +128,7 @@ def try_rewind(
             return None
     elif last and last.undo is not None and last.first > boundary and last.size < sizes.page_rows:
         open_page = last
-    players = list(dict.fromkeys(edits.players))
+    players = list(edits.players)
     stored = tables.seats_in(kit, players + [player for player, _ in read_undo(pages).values()])
     newcomers = [player for player in players if player not in stored]
     change = TapeChange(kit, pages, first_new_slot=tail.roster_size, newcomers=newcomers)
@@ -144,20 +143,5 @@ def _decay(projection: Projection, timeline: Timeline, replayed: Collection[str]
         if seat.kit not in replayed and seat[:2] not in done:
             idle[seat.kit].append(seat)
     for kit, old in idle.items():
-        new = seats_from_states(kit, timeline.rules, timeline.settled_us, ((s.player, s.slot, s.state()) for s in old))
+        new = seats_from_states(kit, timeline.rules, timeline.settled_us, [(s.player, s.slot, s.state()) for s in old])
         yield KitUpdate(TapeChange(kit)).with_seats([pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]])
-
-
-def write_tape(batch: Batch, sizes: Sizes, rosters: dict[str, Roster]) -> None:
-    """Store a batch's edits and leave the read tables behind, for one `project` to catch up after many.
-
-    `rosters` saves reloading them for each batch.
-    """
-    tapes = Tapes(batch.log.session, sizes)
-    for kit, edits in batch.editor.by_kit().items():
-        stored = tapes.load(kit, rosters.get(kit))
-        roster = rosters[kit] = stored.roster
-        known = roster.size
-        chunks = stored.amended(edits, sizes).chunks
-        tapes.save([TapeChange(kit, stored.chunks, chunks, {}, known, roster.players[known:])])
-    batch.log.recorder.insert_tracking(Tracking(TAPE_AHEAD, batch.position))

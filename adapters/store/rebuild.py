@@ -1,7 +1,6 @@
 """Deriving everything from the log alone."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from sqlalchemy import delete
 
@@ -9,46 +8,46 @@ from rating_ledger.adapters.store import schema
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import decoded
 from rating_ledger.adapters.store.log import Log
-from rating_ledger.adapters.store.projector import project, write_tape
+from rating_ledger.adapters.store.projector import project
+from rating_ledger.adapters.store.tapes import Tapes
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.errors import StoreError
 from rating_ledger.domain.values import DAWN_US
+from rating_ledger.projections.edits import Editor, Edits
+from rating_ledger.projections.engine import engine_for
 from rating_ledger.projections.roster import Roster
-from rating_ledger.projections.sizes import Sizes
+from rating_ledger.projections.sizes import BLOCK_EVENTS, Sizes
 
 
-def read_back(log: Log, sizes: Sizes, work: Work) -> Iterator[Batch]:
-    """The whole log, as batches. Each looks back through the subject index, as it stands by then."""
-    calendar, position = Calendar([]), 0
-    for block, others in work.map(decoded, _without_gaps(log, sizes), log.head.position):
-        batch = Batch(log, calendar, position)
+def read_back(log: Log, sizes: Sizes, work: Work) -> Iterator[tuple[Batch, dict[str, Edits]]]:
+    """The whole log as small batches, and with some of them the edits that have gathered.
+
+    Each batch looks back through the subject index, as it stands by then.
+    """
+    position, editor, head = 0, Editor(), log.head.position
+    gather = 5 * sizes.batch_events  # Each flush rewrites the end of every kit's tape.
+    for block, others in work.map(decoded, log.stretches(min(sizes.batch_events, BLOCK_EVENTS)), head):
+        batch = Batch(log, Calendar([]), position)  # Nothing is judged again, so no rules are needed.
+        batch.editor = editor
         batch.fetch(block.subjects[index] for index in others)
         for index in batch.around(block, others, ""):
             batch.add(block[index], "")
-        yield batch
-        calendar, position = calendar.plus(batch.calendar_records), batch.position
-        work.progress("Reading the log", position, log.head.position)
-
-
-def _without_gaps(log: Log, sizes: Sizes) -> Iterator[tuple[int, list[str], list[str]]]:
-    expected = 1
-    for rows in log.blocks(sizes.batch_events, "topic", "payload"):
-        cells = list(chain.from_iterable(rows))
-        if (rows[0][0], rows[-1][0]) != (expected, expected + len(rows) - 1):
-            missing = next(right for right, found in enumerate(cells[::3], expected) if found != right)
-            raise StoreError(f"The log has no position {missing}. Restore it from a backup or an export.")
-        yield expected, cells[1::3], cells[2::3]
-        expected += len(rows)
+        is_due = batch.position == head or batch.position // gather > position // gather
+        yield batch, editor.by_kit() if is_due else {}
+        position = batch.position
+        editor = Editor() if is_due else editor
+        work.progress("Reading the log", position, head)
 
 
 def rebuild(log: Log, sizes: Sizes, work: Work) -> None:
     """Runs in one write transaction, so readers see the old state until it commits."""
     _reset(log)
     rosters: dict[str, Roster] = {}
-    for batch in read_back(log, sizes, work):
+    for batch, edits in read_back(log, sizes, work):
+        engine_for(batch.position)  # So that numba loads while the workers are busy, not after.
         batch.write_subjects()
-        write_tape(batch, sizes, rosters)
+        Tapes(log.session, sizes).amend(edits, rosters)
     rosters.clear()
     calendar = Calendar(log.calendar_after(0))
     if not calendar.eras or calendar.eras[0].start[0] != DAWN_US:

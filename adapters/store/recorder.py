@@ -1,6 +1,6 @@
 """The eventsourcing library's recorder, on SQLAlchemy Core, with a hash chain through its events."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from hashlib import sha256
 from time import time_ns
@@ -54,15 +54,13 @@ def head_of(session: Session) -> Head:
     return Head(*rows[0]) if rows else Head()
 
 
-def chain(head: Head, recorded_us: int, entries: Iterable[tuple[str, str, str]]) -> list[LogRow]:
+def chained(head: Head, recorded_us: int, entries: Iterable[tuple[str, str, str]]) -> Iterator[LogRow]:
     """The rows that follow `head` in the ledger's stream, from a topic, payload and actor each."""
     position, _, last = head
-    rows = []
     for topic, payload, actor in entries:
         position += 1
         last = link(last, position, topic, recorded_us, actor, payload)
-        rows.append((position, STREAM, position, topic, recorded_us, actor, last, payload))
-    return rows
+        yield position, STREAM, position, topic, recorded_us, actor, last, payload
 
 
 class Recorder(ProcessRecorder):
@@ -80,8 +78,8 @@ class Recorder(ProcessRecorder):
                 Recorder.within(session).insert_tracking(kwargs["tracking"])
             head, actor = head_of(session), kwargs.get("actor", "")
             entries = [(stored.topic, stored.state.decode(), actor) for stored in stored_events]
-            chained = zip(chain(head, max(now_us(), head.recorded_us), entries), stored_events, strict=True)
-            rows = [(row[0], str(s.originator_id), s.originator_version, *row[3:]) for row, s in chained]
+            linked = zip(chained(head, max(now_us(), head.recorded_us), entries), stored_events, strict=True)
+            rows = [(row[0], str(s.originator_id), s.originator_version, *row[3:]) for row, s in linked]
             try:
                 session.insert(events, rows)
             except session.connection.dialect.loaded_dbapi.IntegrityError as error:
@@ -103,7 +101,9 @@ class Recorder(ProcessRecorder):
             version.between(0 if gt is None else gt + 1, LAST_POSITION if lte is None else lte),
         )
         with self._reading() as session:
-            return list(map(_chained, session.rows(query.order_by(version.desc() if desc else version).limit(limit))))
+            return list(
+                map(_notification, session.rows(query.order_by(version.desc() if desc else version).limit(limit)))
+            )
 
     def select_notifications(
         self,
@@ -118,7 +118,7 @@ class Recorder(ProcessRecorder):
         span = {"first": first, "last": LAST_POSITION if stop is None else stop, "limit": limit}
         with self._reading() as session:
             rows = session.rows(_OF_TOPICS if topics else _NOTIFICATIONS, topics=list(topics), **span)
-        return list(map(_chained, rows))
+        return list(map(_notification, rows))
 
     def max_notification_id(self) -> int | None:
         with self._reading() as session:
@@ -141,7 +141,7 @@ class Recorder(ProcessRecorder):
         return position
 
 
-def _chained(row: LogRow) -> ChainedEvent:
+def _notification(row: LogRow) -> ChainedEvent:
     position, stream, version, topic, recorded_us, actor, digest, payload = row
     originator = stream if stream == STREAM else UUID(stream)
     return ChainedEvent(originator, version, topic, payload.encode(), position, recorded_us, actor, digest)

@@ -4,9 +4,10 @@ Each statement is compiled once and then handed straight to the driver: an appen
 them, and SQLAlchemy's work per execution would cost more than the database's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
+from importlib import import_module
+from itertools import chain, islice
 from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -18,19 +19,14 @@ from sqlalchemy import (
     Connection,
     LargeBinary,
     Table,
-    TableClause,
     bindparam,
     cast,
-    insert,
-    select,
 )
-from sqlalchemy import column as column_named
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-_ROWS_WORTH_COPY = 50
-_ROWS_WORTH_A_LARGE_CACHE = 5000
-_ROWS_PER_INSERT = 100
+_ROWS_AT_ONCE = 100
+_ROWS_WORTH_A_LARGE_CACHE = 40 * _ROWS_AT_ONCE
 _compiled: dict[str, WeakKeyDictionary[ClauseElement, tuple[str, list[tuple[str, Any]]]]] = {
     "sqlite": WeakKeyDictionary(),
     "postgresql": WeakKeyDictionary(),
@@ -91,45 +87,44 @@ class Session:
                 self._cursor.execute(sql, parameters)
             return self._cursor.fetchall() if self._cursor.description else []
 
-    def insert(self, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+    def insert(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
         """`rows` have every column, in the table's order."""
-        if self.is_postgres and len(rows) >= _ROWS_WORTH_COPY:
-            self._copy(table.name, rows)
-        else:
-            self._send_rows(table, rows, merge=None)
+        self._write(table, iter(rows), None)
 
-    def upsert(self, table: Table, rows: Sequence[Sequence[Any]], *, add: bool = False) -> None:
+    def upsert(self, table: Table, rows: Iterable[Sequence[Any]], *, add: bool = False) -> None:
         """Insert, or where the key exists replace the other columns (or `add` to them)."""
-        merge = "add" if add else "replace"
-        if self.is_postgres and len(rows) >= _ROWS_WORTH_COPY:
-            self.send(f"CREATE TEMP TABLE IF NOT EXISTS new_{table.name} (LIKE {table.name}) ON COMMIT DELETE ROWS")
-            self._copy(f"new_{table.name}", rows)
-            self.rows(_insertion(table, True, merge, 0))
-            self.send(f"DELETE FROM new_{table.name}")
-        else:
-            self._send_rows(table, rows, merge)
+        self._write(table, iter(rows), "add" if add else "replace")
 
-    def _send_rows(self, table: Table, rows: Sequence[Sequence[Any]], merge: str | None) -> None:
-        # Many rows to a statement halves the driver's work; powers of two keep the statements few.
-        start = 0
-        if len(rows) >= _ROWS_WORTH_A_LARGE_CACHE and not self.is_postgres:
-            # Not the default: filling a large cache for the first time takes longer than a replay's reading.
-            self.send("PRAGMA cache_size=-65536")
-        while start < len(rows):
-            count = min(_ROWS_PER_INSERT, 1 << (len(rows) - start).bit_length() - 1)
-            sql = self._compile(_insertion(table, self.is_postgres, merge, count))[0]
-            self.send(sql, list(chain.from_iterable(rows[start : start + count])))
-            start += count
+    def _write(self, table: Table, rows: Iterator[Sequence[Any]], merge: str | None) -> None:
+        width = len(table.columns)
+        before, one_row, after = _insertion(table, merge, self.connection.dialect.name)
+        sent = 0
+        while values := list(chain.from_iterable(islice(rows, _ROWS_AT_ONCE))):
+            size = len(values) // width
+            if self.is_postgres and size == _ROWS_AT_ONCE:
+                self._copy(table, chain(zip(*[iter(values)] * width, strict=True), rows), before, after)
+            else:
+                self.send(f"{before} VALUES {','.join([one_row] * size)} {after}", values)
+            if (sent := sent + size) == _ROWS_WORTH_A_LARGE_CACHE:
+                # Not the default: filling a large cache for the first time takes longer than a replay's reading.
+                self.send("PRAGMA cache_size=-65536")
 
-    def _copy(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
-        with self._cursor.copy(f"COPY {name} FROM STDIN") as copy:
+    def _copy(self, table: Table, rows: Iterable[Sequence[Any]], insert_into: str, on_conflict: str) -> None:
+        twin = f"new_{table.name}"
+        if on_conflict:
+            self.send(f"CREATE TEMP TABLE IF NOT EXISTS {twin} (LIKE {table.name}) ON COMMIT DELETE ROWS")
+        with self._cursor.copy(f"COPY {twin if on_conflict else table.name} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
+        if on_conflict:
+            self.send(f"{insert_into} SELECT * FROM {twin} {on_conflict}; TRUNCATE {twin}")
 
     def _compile(self, statement: ClauseElement) -> tuple[str, list[tuple[str, Any]]]:
         known = _compiled[self.connection.dialect.name]
         if (found := known.get(statement)) is None:
-            compiled: Any = statement.compile(dialect=self.connection.dialect)
+            compiled: Any = statement.compile(
+                dialect=self.connection.dialect, compile_kwargs={"render_postcompile": True}
+            )
             defaults = compiled.params
             found = known[statement] = str(compiled), [(name, defaults[name]) for name in compiled.positiontup]
         return found
@@ -140,22 +135,18 @@ def _sum(old: Any, new: Any) -> Any:
 
 
 @cache
-def _insertion(table: Table, is_postgres: bool, merge: str | None, count: int) -> ClauseElement:
-    """An insert of `count` rows or, with 0, of the table's temporary twin."""
-    names = table.columns.keys()
+def _insertion(table: Table, merge: str | None, dialect: str) -> tuple[str, str, str]:
+    """The text of an insert: up to VALUES, for one row, and from there on."""
+    module = import_module(f"sqlalchemy.dialects.{dialect}")
     # Any failure ends the transaction, so SQLite is spared the journal by which it could undo one statement.
-    statement: Any = insert(table).prefix_with("OR FAIL", dialect="sqlite")
+    statement = module.insert(table).prefix_with("OR FAIL", dialect="sqlite").inline()
     if merge:
-        from sqlalchemy.dialects import postgresql, sqlite
-
-        statement = (postgresql if is_postgres else sqlite).insert(table)
-        new, keys = statement.excluded, table.primary_key.columns.keys()
-        updates = {n: _sum(table.c[n], new[n]) if merge == "add" else new[n] for n in names if n not in keys}
+        new, keys = statement.excluded, table.primary_key.columns
+        updates = {
+            c.name: _sum(c, new[c.name]) if merge == "add" else new[c.name] for c in table.c if c.name not in keys
+        }
         statement = statement.on_conflict_do_update(index_elements=keys, set_=updates)
-    if count:
-        statement = statement.values([dict.fromkeys(names, 0)] * count)
-    else:
-        twin = TableClause(f"new_{table.name}", *map(column_named, names))
-        statement = statement.from_select(names, select(twin))
-    result: ClauseElement = statement
-    return result
+    text = str(statement.compile(dialect=module.dialect(paramstyle="qmark" if dialect == "sqlite" else "format")))
+    before, _, rest = text.partition(" VALUES ")
+    one_row, _, after = rest.partition(")")
+    return before, one_row + ")", after

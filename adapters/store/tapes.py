@@ -1,6 +1,6 @@
 """Loading and saving each kit's chunks and roster."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import case, delete, exists, func, select, tuple_
@@ -10,6 +10,7 @@ from rating_ledger.adapters.store.sql import Among, Session, given
 from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.errors import StoreError, quoted
 from rating_ledger.projections.chunks import Chunk, KitTape, TapeChange, sealed
+from rating_ledger.projections.edits import Edits
 from rating_ledger.projections.openings import Opening
 from rating_ledger.projections.roster import Roster, packed
 from rating_ledger.projections.sizes import Sizes
@@ -92,6 +93,19 @@ class Tapes:
         self._session.insert(chunks, new)
         self._session.upsert(openings, [item for change in changes for item in change.openings.items()])
         self._session.upsert(rosters, players, add=True)
+
+    def amend(self, edits: Mapping[str, Edits], rosters: dict[str, Roster]) -> None:
+        """Store edits and leave the read tables behind, for one projection to catch up after many.
+
+        `rosters` saves reloading them for each call.
+        """
+        changes = []
+        for kit, own in edits.items():
+            stored = self.load(kit, rosters.get(kit))
+            roster, known = rosters.setdefault(kit, stored.roster), stored.roster.size
+            amended = stored.amended(own, self._sizes).chunks
+            changes.append(TapeChange(kit, stored.chunks, amended, {}, known, roster.players[known:]))
+        self.save(changes)
 
     def seal_old_pages(self, kit: str, last_boundary: Moment) -> None:
         if self._session.value(_IS_PAGE, kit=kit, n=2 * self._sizes.pages):

@@ -18,6 +18,7 @@ from rating_ledger.adapters.store.tapes import Tapes
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.errors import LedgerError, quoted
+from rating_ledger.domain.events import Recorded
 from rating_ledger.domain.scores import score_of
 from rating_ledger.domain.standing import STATE_FIELDS
 from rating_ledger.projections.boards import OVERALL
@@ -59,17 +60,19 @@ def linked(rows: Iterable[LogRow]) -> Iterator[LogRow]:
 def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
     """The world that the log alone gives, once all that is stored is seen to equal it."""
     fresh: dict[str, KitTape] = {}
-    calendar, indexed = Calendar([]), 0
-    for batch in read_back(log, sizes, work):
-        if absent := set(batch.subjects) - set(log.about([subject for subject, _ in batch.subjects])):
+    records, indexed = list[Recorded](), 0
+    for batch, gathered in read_back(log, sizes, work):
+        subjects = set(batch.subjects())
+        if absent := subjects.difference(log.about([subject for subject, _ in subjects])):
             raise Fault(f"The index lacks position {min(position for _, position in absent)}.")
-        indexed += len(batch.subjects)
-        calendar = calendar.plus(batch.calendar_records)
-        for kit, edits in batch.editor.by_kit().items():
+        indexed += len(subjects)
+        records += batch.calendar_records
+        for kit, edits in gathered.items():
             fresh[kit] = fresh.get(kit, KitTape(kit, Roster(), [])).amended(edits, sizes)
     _check_count(log, schema.subjects, indexed)
 
     work.progress("Comparing", 0, None)
+    calendar = Calendar(records)
     timeline, tables = Timeline.of(calendar, log.head.position), Tables(log.session, calendar, log.head.position)
     for kit in set(tables.kits()) ^ set(fresh):
         raise Fault(f"The tape and the log disagree about whether kit {quoted(kit)} exists.")
