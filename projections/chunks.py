@@ -6,7 +6,7 @@ players had before it: a late result rewinds to its page, and an explanation rep
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -41,9 +41,9 @@ class Chunk:
         return cls(tape.size, tape.moment(0), tape.moment(-1), int(tape.born[-1]), changed, lambda: tape, undo)
 
 
-def undo_of(standings: Iterable[tuple[str, int, Sequence[Any]]]) -> bytes:
+def undo_of(standings: list[tuple[str, int, Sequence[Any]]]) -> bytes:
     """Player, slot and state values. Two of these joined are one, in which the earlier entry wins."""
-    return to_json(list(standings))[1:-1] + b","
+    return to_json(standings)[1:-1] + b","
 
 
 def read_undo(pages: Sequence[Chunk]) -> dict[int, tuple[str, list[Any]]]:

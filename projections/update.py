@@ -81,11 +81,11 @@ def rewind(
     rivals: list[Seat] = []
     while True:
         kit = [State(*before[slot]) for slot in players] + [rival.state() for rival in rivals]
-        summit, pages, sides, questions = [math.inf, 0.0, 0.0], [], {}, []
+        summit, undos, sides, questions = [math.inf, 0.0, 0.0], [], {}, []
         for piece in pieces:
             rows, size = UNCOMPILED.columns(piece), piece.size
             touched = dict.fromkeys([*rows.a, *rows.b])
-            pages.append(Chunk.of(piece, undo_of((players[s], s, state_values(kit[local[s]])) for s in touched)))
+            undos.append(undo_of([(players[s], s, state_values(kit[local[s]])) for s in touched]))
             rows.a[:], rows.b[:] = [local[s] for s in rows.a], [local[s] for s in rows.b]
             notes = Notes([True] * size, [0] * size, [None] * 2 * size, [None] * 2 * size)
             for n in range(fold(rules, rows, timeline.known_at, kit, summit, [], notes)):
@@ -102,12 +102,11 @@ def rewind(
         rivals.append(rival)
 
     if open_page:
-        undo = (open_page.undo or b"") + (pages[0].undo or b"")
-        pages[0] = Chunk.of(Tape.joined([open_page.read(), pieces[0]]), undo)
+        undos[0], pieces[0] = (open_page.undo or b"") + undos[0], Tape.joined([open_page.read(), pieces[0]])
         change.old = [open_page]
     states = [(player, slot, kit[local[slot]]) for slot, player in players.items()]
     seats = seats_from_states(change.kit, timeline.rules, timeline.settled_us, states)
-    change.new = pages
+    change.new = list(map(Chunk.of, pieces, undos))
     moved = [(old, seat) for seat in seats if seat != (old := stored.get(seat.player))]
     return KitUpdate(change, sides=sides).with_seats(moved)
 
@@ -170,4 +169,4 @@ def page_of(replay: KitReplay, rows: Tape, players: Sequence[str], play: Callabl
     slots = slots_in(rows).tolist()
     states = replay.states_before(rows.moment(0), slots).tolist()
     play(rows)
-    return Chunk.of(rows, undo_of(zip([players[slot] for slot in slots], slots, states, strict=True)))
+    return Chunk.of(rows, undo_of(list(zip([players[slot] for slot in slots], slots, states, strict=True))))

@@ -38,7 +38,7 @@ def failing_at(number):
         def maybe_fail(stage):
             if sql != "ROLLBACK" and next(calls) == number:
                 fired.append(stage)
-                raise session.connection.dialect.loaded_dbapi.OperationalError("injected fault")
+                raise session.dialect.loaded_dbapi.OperationalError("injected fault")
 
         maybe_fail("before")
         rows = real(session, sql, parameters)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from rating_ledger.adapters import web
@@ -19,7 +19,7 @@ from rating_ledger.adapters.http import ingestion, reads, rulings
 from rating_ledger.adapters.http.answers import PROBLEMS, problem_of
 from rating_ledger.adapters.http.committer import Committer
 from rating_ledger.adapters.http.gate import Gate
-from rating_ledger.adapters.http.replays import Lane
+from rating_ledger.adapters.http.lanes import Lane
 from rating_ledger.adapters.http.service import Service, TheService
 from rating_ledger.adapters.http.telemetry import Metrics, log
 from rating_ledger.adapters.ledger.core import now
@@ -27,20 +27,22 @@ from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.web import desk, pages
 from rating_ledger.adapters.web.rendering import error_page
 from rating_ledger.domain.errors import LedgerError, StoreError
+from rating_ledger.projections.replay import warm_up
 
 _TICK_CHECK_SECONDS = 30
+_EVENTS_WORTH_COMPILING = 5000
 _MACHINE_PATHS = ("/v1", "/healthz", "/metrics", "/openapi.json")
 
 
-def create_app(ledger: Ledger, *, ticks: bool = True, replay_processes: bool = False) -> FastAPI:
-    metrics = Metrics()
-    lanes = [Lane(ledger, replay_processes) for _ in range(3)]
-    service = Service(ledger, metrics, Committer(ledger, metrics), lanes[0], lanes[1], lanes[2])
+def create_app(ledger: Ledger, *, ticks: bool = True, processes: bool = False) -> FastAPI:
+    """With `processes`, writes and replays run in workers that import the main module: it needs a main guard."""
+    metrics, lanes = Metrics(), [Lane(ledger, processes, niceness) for niceness in (0, 15, 15, 15)]
+    service = Service(ledger, metrics, Committer(lanes[0], metrics), lanes[0], lanes[1], lanes[2], lanes[3])
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        chores = [asyncio.create_task(service.visitors.warm_up())]
-        chores += [asyncio.create_task(_tick_daily(ledger))] if ticks else []
+        chores = [asyncio.create_task(_warm_up(service))] if processes else []
+        chores += [asyncio.create_task(_tick_daily(service.writer))] if ticks else []
         yield
         for chore in chores:
             chore.cancel()
@@ -89,15 +91,26 @@ async def on_error(request: Request, error: Exception) -> Response:
     )
 
 
-async def _tick_daily(ledger: Ledger) -> None:
+async def _warm_up(service: Service) -> None:
+    """A replay lane compiles, if that is needed. The writer then only loads, and not while it holds the lock."""
+    if await service.writer.run(attrgetter("position")) > _EVENTS_WORTH_COMPILING:
+        for lane in (service.visitors, service.writer):
+            await lane.run(_load_compiled_fold)
+
+
+def _load_compiled_fold(_: Ledger) -> None:
+    warm_up()
+
+
+async def _tick_daily(writer: Lane) -> None:
     """Every server ticks for the same midnight, so all but the first are duplicates."""
     ticked = None
     while True:
         midnight = now().replace(hour=0, minute=0, second=0, microsecond=0)
         if midnight != ticked:
             try:
-                await run_in_threadpool(ledger.tick, midnight, actor="daily tick")
+                await writer.run(Ledger.tick, midnight, actor="daily tick")
                 ticked = midnight
-            except LedgerError as error:
+            except (LedgerError, HTTPException) as error:
                 log.error("The daily tick failed, and will be tried again: %s", error)
         await asyncio.sleep(_TICK_CHECK_SECONDS)

@@ -8,10 +8,12 @@ from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import create_model
+from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from rating_ledger.adapters.http.answers import Problem, answer, problem_of
+from rating_ledger.adapters.http.committer import Outcome
 from rating_ledger.adapters.http.limits import MAX_BATCH, MAX_EVENT_BYTES, MAX_PAGE, MAX_WAIT_SECONDS
 from rating_ledger.adapters.http.service import Reader, Service, TheService, allowed
 from rating_ledger.adapters.ledger.tokens import Token, hash_of
@@ -69,8 +71,9 @@ async def post_event(request: Request) -> Response:
     if len(body := await request.body()) > MAX_EVENT_BYTES:
         raise HTTPException(413, f"An event is at most {MAX_EVENT_BYTES:,} bytes.")
     (outcome,) = await service.committer.submit([_permitted(parse_event_json(body), token)], token_hash)
-    result = _answer_for(outcome)
-    return result.problem.response() if result.problem else answer(result.receipt, result.status)
+    if isinstance(outcome, Exception):
+        return _problem(outcome).response()
+    return Response(outcome[1], 200 if outcome[0] else 201, media_type="application/json")
 
 
 @router.post(
@@ -97,7 +100,8 @@ async def post_batch(request: Request, service: TheService) -> Response:
         except (BadInput, HTTPException) as error:
             refused[index] = error
     outcomes = iter(await service.committer.submit(events, token_hash))
-    return answer([_answer_for(refused.get(index) or next(outcomes)) for index in range(len(items))])
+    answers = [_batch_answer(refused.get(index) or next(outcomes)) for index in range(len(items))]
+    return Response(b"[%b]" % b",".join(answers), media_type="application/json")
 
 
 @router.get("/events", response_model=Feed)
@@ -135,7 +139,8 @@ async def _sender(service: Service, request: Request) -> tuple[str, Token]:
     token_hash = hash_of(secret.strip()) if scheme.lower() == "bearer" else ""
     token = service.committer.tokens.get(token_hash)
     if token_hash and (token is None or token.scope == "read"):
-        token = (await run_in_threadpool(service.ledger.live_tokens)).get(token_hash)
+        service.committer.tokens = await run_in_threadpool(service.ledger.live_tokens)
+        token = service.committer.tokens.get(token_hash)
     return token_hash, allowed(token, "ingest")
 
 
@@ -145,9 +150,13 @@ def _permitted(event: Event, token: Token) -> Event:
     return event
 
 
-def _answer_for(outcome: Receipt | Exception) -> BatchAnswer:
-    if isinstance(outcome, Receipt):
-        return BatchAnswer(200 if outcome.duplicate else 201, outcome)
+def _batch_answer(outcome: Outcome | Exception) -> bytes:
+    if isinstance(outcome, Exception):
+        problem = _problem(outcome)
+        return to_json(BatchAnswer(problem.status, problem=problem))
+    return b'{"status":%d,"receipt":%b,"problem":null}' % (200 if outcome[0] else 201, outcome[1])
+
+
+def _problem(refusal: Exception) -> Problem:
     # A void of an unknown match is a bad event, not a missing route.
-    problem = problem_of(BadInput(str(outcome)) if isinstance(outcome, NotFound) else outcome)
-    return BatchAnswer(problem.status, problem=problem)
+    return problem_of(BadInput(str(refusal)) if isinstance(refusal, NotFound) else refusal)

@@ -4,7 +4,6 @@ from typing import Any, ClassVar
 
 from fastapi import APIRouter, Response
 from pydantic import Field, JsonValue
-from starlette.concurrency import run_in_threadpool
 
 from rating_ledger.adapters.http.answers import Body, answer
 from rating_ledger.adapters.http.limits import MAX_BATCH
@@ -26,11 +25,6 @@ class Ruling(Body):
     dry_run: bool = Field(False, description="Work out the effect, and write nothing.")
     previewed_at: Position | None = Field(None, description="Refuse with 409 if that dry run no longer holds.")
     event_id: Id | None = Field(None, description="Makes a retry harmless, even after a later ruling.")
-
-    def on(self, ledger: Ledger, actor: str) -> Effect:
-        arguments = dict(self)
-        effect: Effect = getattr(ledger, self.method)(*arguments.pop("match_ids", ()), **arguments, actor=actor)
-        return effect
 
 
 class Void(Ruling):
@@ -120,14 +114,14 @@ class ApplyRules(Ruling):
     reason: Reason | None = None
 
 
-def _preview(ledger: Ledger, ruling: Ruling, actor: str) -> Effect:
-    return ruling.on(ledger, actor)
+def _carry_out(ledger: Ledger, ruling: Ruling, actor: str) -> Effect:
+    arguments = dict(ruling)
+    effect: Effect = getattr(ledger, ruling.method)(*arguments.pop("match_ids", ()), **arguments, actor=actor)
+    return effect
 
 
 async def rule(service: Service, token: Token, ruling: Ruling) -> Effect:
-    if ruling.dry_run:
-        return await service.staff.run(_preview, ruling, token.name)
-    return await run_in_threadpool(ruling.on, service.ledger, token.name)
+    return await (service.staff if ruling.dry_run else service.writer).run(_carry_out, ruling, token.name)
 
 
 def _add_route(path: str, model: Any) -> None:

@@ -28,7 +28,7 @@ def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
-    app = create_app(ledger, ticks=ticks, replay_processes=True)
+    app = create_app(ledger, ticks=ticks, processes=True)
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:

@@ -8,7 +8,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.exceptions import HTTPException
 
 from rating_ledger.adapters.http.committer import Committer
-from rating_ledger.adapters.http.replays import Lane
+from rating_ledger.adapters.http.lanes import Lane
 from rating_ledger.adapters.http.telemetry import Metrics
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.ledger.tokens import Scope, Token, hash_of
@@ -19,7 +19,8 @@ class Service:
     ledger: Ledger
     metrics: Metrics
     committer: Committer
-    # Three lanes, so that old boards hold up no profile, and no visitor holds up a moderator.
+    writer: Lane
+    # Three lanes for replays, so that old boards hold up no profile, and no visitor holds up a moderator.
     visitors: Lane
     past: Lane
     staff: Lane

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from os import PathLike
-from typing import Self
+from typing import Any, Self
 
 from rating_ledger.adapters.files.rules import Rules, RulesSource
 from rating_ledger.adapters.store.database import Database
@@ -131,7 +131,12 @@ class LedgerCore:
 
     def opener(self) -> Callable[[], Self]:
         """A function that opens this ledger again. It can be pickled, for another process."""
-        return partial(type(self).open, self._database.target, create=False, actor=self.actor, sizes=self._sizes)
+        settings: dict[str, Any] = {
+            "actor": self.actor,
+            "sizes": self._sizes,
+            "lock_timeout": self._database.lock_timeout,
+        }
+        return partial(type(self).open, self._database.target, create=False, **settings)
 
     def close(self) -> None:
         self._database.close()

@@ -28,6 +28,7 @@ from rating_ledger.adapters.ledger.import_check import (
 from rating_ledger.adapters.ledger.writing import LedgerWriter, store
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import Block
+from rating_ledger.adapters.store.lock import POLL_SECONDS
 from rating_ledger.adapters.store.projector import project
 from rating_ledger.adapters.store.schema import TAPE_AHEAD
 from rating_ledger.adapters.store.tapes import Tapes
@@ -38,8 +39,6 @@ from rating_ledger.projections.roster import Roster
 File = str | PathLike[str]
 Piece = tuple[Block, dict[int, Container[int] | None]]
 """Events; and by index those that the check doubted, each with its later retractions, or None if it was refused."""
-
-_YIELD_SECONDS = 0.005  # Longer than a waiting writer's poll of the lock.
 
 
 class LedgerImports(LedgerWriter):
@@ -147,7 +146,7 @@ class LedgerImports(LedgerWriter):
             report.appended += batch.size
             report.position = batch.position
             work.progress("Storing", report.appended + report.duplicates, total)
-            Event().wait(_YIELD_SECONDS * is_large)
+            Event().wait(2.5 * POLL_SECONDS * is_large)  # Long enough for a waiting writer to take the lock.
         rosters.clear()
         work.progress("Rating", 0, None)
         with self._reading():

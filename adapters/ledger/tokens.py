@@ -1,5 +1,6 @@
 """Access tokens for the service. Only their hashes are stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
@@ -8,15 +9,18 @@ from typing import Literal, get_args
 
 from sqlalchemy import select, update
 
-from rating_ledger.adapters.ledger.core import LedgerCore
+from rating_ledger.adapters.ledger.writing import LedgerWriter
 from rating_ledger.adapters.store.recorder import now_us
 from rating_ledger.adapters.store.schema import tokens
-from rating_ledger.adapters.store.sql import given
+from rating_ledger.adapters.store.sql import Among, given
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound, quoted, suggest
+from rating_ledger.domain.events import Event
 from rating_ledger.domain.values import checked_id, from_us
+from rating_ledger.projections.receipts import Receipt
 
 Scope = Literal["read", "ingest", "admin"]
 _ALL = select(tokens).order_by(tokens.c.name)
+_LIVE = select(tokens.c.hash, tokens.c.name).where(Among(tokens.c.hash, "hashes"), tokens.c.revoked_us.is_(None))
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ def hash_of(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
-class LedgerTokens(LedgerCore):
+class LedgerTokens(LedgerWriter):
     def create_token(self, scope: Scope, name: str | None = None) -> tuple[str, str]:
         """The token's name, which is the actor of its events, and its secret, which is never shown again."""
         if scope not in get_args(Scope):
@@ -51,6 +55,15 @@ class LedgerTokens(LedgerCore):
     def live_tokens(self) -> dict[str, Token]:
         """Those not revoked, by `hash_of` their secrets."""
         return {digest: token for digest, token in self._tokens().items() if token.revoked_at is None}
+
+    def append_signed(self, events: Sequence[tuple[Event, str]]) -> list[Receipt | BadInput | None]:
+        """Like `append_each`, with `hash_of` a token in place of each actor. None means that it is not live."""
+        with self._writing() as snapshot:
+            live = dict(snapshot.log.session.rows(_LIVE, hashes=list({digest for _, digest in events})))
+            answers = iter(
+                self._append(snapshot, [(event, live[digest]) for event, digest in events if digest in live])
+            )
+        return [next(answers) if digest in live else None for _, digest in events]
 
     def revoke_token(self, name: str) -> None:
         names = [token.name for token in self.tokens()]

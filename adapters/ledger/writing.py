@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import repeat
 
-from rating_ledger.adapters.ledger.core import When, now, time_of
+from rating_ledger.adapters.ledger.core import Snapshot, When, now, time_of
 from rating_ledger.adapters.ledger.reading import LedgerReader
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.codec import Encoded, encode
@@ -32,8 +33,9 @@ class LedgerWriter(LedgerReader):
 
     def append_many(self, events: Iterable[Event], *, actor: str | None = None) -> list[Receipt]:
         """Store and rate events in one transaction: if any is refused, none is stored."""
-        actor = self._actor(actor)
-        answers = self._append([(event, actor) for event in events], all_or_nothing=True)
+        signed = list(zip(events, repeat(self._actor(actor))))
+        with self._writing() as snapshot:
+            answers = self._append(snapshot, signed, all_or_nothing=True)
         return [answer for answer in answers if isinstance(answer, Receipt)]
 
     def append_each(self, events: Iterable[tuple[Event, str]]) -> list[Receipt | BadInput]:
@@ -41,7 +43,8 @@ class LedgerWriter(LedgerReader):
         events = list(events)
         for actor in {actor for _, actor in events}:
             self._actor(actor)
-        return self._append(events, all_or_nothing=False)
+        with self._writing() as snapshot:
+            return self._append(snapshot, events)
 
     def tick(self, at: When | None = None, *, actor: str | None = None) -> Receipt:
         """Settle everyone's decay up to `at`, by default now."""
@@ -54,26 +57,26 @@ class LedgerWriter(LedgerReader):
     def _at(at: When | None) -> datetime:
         return now() if at is None else time_of(at, "at")
 
-    def _append(self, events: Sequence[tuple[Event, str]], all_or_nothing: bool) -> list[Receipt | BadInput]:
+    def _append(
+        self, snapshot: Snapshot, events: Sequence[tuple[Event, str]], all_or_nothing: bool = False
+    ) -> list[Receipt | BadInput]:
         encoded = [encode(event) for event, _ in events]
-        answers: list[Receipt | BadInput] = []
-        with self._writing() as snapshot:
-            batch = Batch(snapshot.log, snapshot.calendar)
-            batch.fetch([entry.subject for entry in encoded])
-            for (event, actor), entry in zip(events, encoded, strict=True):
-                try:
-                    answers.append(Receipt(*batch.offer(entry, actor), event.type))
-                except BadInput as refusal:
-                    if all_or_nothing:
-                        raise
-                    answers.append(refusal)
-            matches = _matches(batch, [event for event, _ in events], encoded, answers)
-            watch = defaultdict(set)
-            for receipt, facts, _ in matches:
-                watch[facts.kit].add(receipt.position)
-            projection = project(batch, batch.start, self._sizes, watch)
-            store(projection)
-            self._complete(projection, matches)
+        batch, answers = Batch(snapshot.log, snapshot.calendar), list[Receipt | BadInput]()
+        batch.fetch([entry.subject for entry in encoded])
+        for (event, actor), entry in zip(events, encoded, strict=True):
+            try:
+                answers.append(Receipt(*batch.offer(entry, actor), event.type))
+            except BadInput as refusal:
+                if all_or_nothing:
+                    raise
+                answers.append(refusal)
+        matches = _matches(batch, [event for event, _ in events], encoded, answers)
+        watch = defaultdict(set)
+        for receipt, facts, _ in matches:
+            watch[facts.kit].add(receipt.position)
+        projection = project(batch, batch.start, self._sizes, watch)
+        store(projection)
+        self._complete(projection, matches)
         return answers
 
     def _complete(self, projection: Projection, matches: Sequence[tuple[Receipt, MatchFacts, Row]]) -> None:

@@ -2,8 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import cached_property
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from os import PathLike, fspath
 from pathlib import Path
 from threading import Lock
@@ -13,6 +12,7 @@ from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from rating_ledger.adapters.store import schema
+from rating_ledger.adapters.store.lock import file_lock
 from rating_ledger.adapters.store.sql import Session
 from rating_ledger.domain.errors import BadInput, LedgerError, StoreError
 
@@ -20,7 +20,7 @@ _SQLITE_SETUP = (
     "synchronous=FULL",
     "page_size=8192",
     "journal_size_limit=67108864",
-    "wal_autocheckpoint=2000",
+    "wal_autocheckpoint=8000",
     "temp_store=MEMORY",
     "secure_delete=FAST",  # Some builds would write zeros over every chunk that is replaced.
 )
@@ -48,7 +48,7 @@ class Database:
         # The query is left out because it can hold a password too.
         self.name = fspath(target) if self.path else url.set(drivername="postgresql", query={}).render_as_string()
         self.target = str(self.path or target)  # For a worker process to open. It may hold a password.
-        self._lock_timeout = lock_timeout
+        self.lock_timeout = lock_timeout
         self._writer = Lock()
         self._engine = self._connect(url)
         self._driver: Any = self._engine.dialect.loaded_dbapi
@@ -112,12 +112,12 @@ class Database:
     def _connect(self, url: URL) -> Engine:
         options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_size": 8, "max_overflow": -1}
         if self.path:
-            options["connect_args"] = {"timeout": self._lock_timeout, "cached_statements": 512}
+            options["connect_args"] = {"timeout": self.lock_timeout, "cached_statements": 512}
             setup = [f"PRAGMA {setting}" for setting in _SQLITE_SETUP]
         else:
             options |= {"paramstyle": "format", "connect_args": _POSTGRES_CONNECTION}
             setup = [
-                f"SET lock_timeout = {max(1, int(self._lock_timeout * 1000))}; SET jit = off",
+                f"SET lock_timeout = {max(1, int(self.lock_timeout * 1000))}; SET jit = off",
                 "SELECT set_config(name, 'on', false) FROM pg_settings "
                 "WHERE name = 'synchronous_commit' AND setting = 'off'",
             ]
@@ -128,33 +128,24 @@ class Database:
         event.listen(engine, "connect", lambda connection, _: [connection.execute(sql) for sql in setup])
         return engine
 
-    @cached_property
-    def _file_lock(self) -> Any:
-        from filelock import FileLock
-
-        return FileLock(f"{self.path}.lock", self._lock_timeout, thread_local=False, poll_interval=0.002)
-
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        # SQLite before 3.51.3 can lose a commit that races another connection's checkpoint. Checkpoints
-        # run inside commits, so a lock held until the commit returns rules that out.
-        if not self._writer.acquire(timeout=self._lock_timeout):
+        if not self._writer.acquire(timeout=self.lock_timeout):
             raise self._explained(TimeoutError())
-        try:
+        with ExitStack() as held:
+            held.callback(self._writer.release)
             try:
-                held = self._file_lock.acquire() if self.path else nullcontext()
+                if self.path:
+                    held.enter_context(file_lock(f"{self.path}.lock", self.lock_timeout))
             except OSError as error:
                 raise self._explained(error) from error
-            with held:
-                yield
-        finally:
-            self._writer.release()
+            yield
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Session]:
         try:
-            with self._engine.connect() as connection, connection.begin():
-                session = Session(connection)
+            with closing(self._engine.raw_connection()) as connection:
+                session = Session(self._engine, connection)
                 try:
                     session.send(begin)
                     yield session
@@ -177,7 +168,7 @@ class Database:
         text = " ".join(str(error).split("\n")[0].split())
         code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
         if isinstance(error, TimeoutError) or code in ("SQLITE_BUSY", "55P03"):
-            return StoreError(f"{self.name} was locked by another writer for {self._lock_timeout:g} s. Try again.")
+            return StoreError(f"{self.name} was locked by another writer for {self.lock_timeout:g} s. Try again.")
         if code == "SQLITE_NOTADB":
             return BadInput(f"{self.name} is not a ledger: it is not a SQLite file. Choose another.")
         if text.startswith("no such ") or code in ("42P01", "42703"):

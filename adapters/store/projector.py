@@ -1,9 +1,10 @@
 """From a batch of events to what must change in the tape and the read tables, and storing that."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 from eventsourcing.persistence import Tracking
 
@@ -48,12 +49,17 @@ class Projection:
         for update in self.updates:
             if update.tape.kit in self.rewound and len(update.tape.new) > len(update.tape.old):
                 self.tapes.seal_old_pages(update.tape.kit, self.timeline.calendar.last_boundary)
-            for changed in update.seats():
-                session.upsert(seats, changed)
-                self.relist.update([seat.player for seat in changed if seat.placed])
-            self.relist.update(update.were_placed)
+        session.upsert(seats, chain.from_iterable(self._changed_seats()))
         self.tables.relist(self.relist)
         self.batch.log.recorder.insert_tracking(Tracking(PROJECTION, self.batch.position))
+
+    def _changed_seats(self) -> Iterator[list[Seat]]:
+        """It also notes who has to be listed again."""
+        for update in self.updates:
+            self.relist.update(update.were_placed)
+            for changed in update.seats():
+                self.relist.update([seat.player for seat in changed if seat.placed])
+                yield changed
 
 
 def project(

@@ -82,7 +82,7 @@ class Recorder(ProcessRecorder):
             rows = [(row[0], str(s.originator_id), s.originator_version, *row[3:]) for row, s in linked]
             try:
                 session.insert(events, rows)
-            except session.connection.dialect.loaded_dbapi.IntegrityError as error:
+            except session.dialect.loaded_dbapi.IntegrityError as error:
                 raise IntegrityError(str(error)) from None
         return [row[0] for row in rows]
 

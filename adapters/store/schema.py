@@ -3,6 +3,7 @@
 from typing import Any
 
 from sqlalchemy import (
+    DDL,
     BigInteger,
     Boolean,
     Column,
@@ -13,6 +14,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    event,
     select,
 )
 
@@ -36,7 +38,13 @@ def _table(name: str, metadata: MetaData, keys: int, /, *, wide: bool = False, *
         Column(column, kind, primary_key=index < keys, autoincrement=False)
         for index, (column, kind) in enumerate(columns.items())
     ]
-    return Table(name, metadata, *listed, sqlite_with_rowid=wide)
+    blobs = [column for column, kind in columns.items() if kind is LargeBinary and metadata is derived]
+    table = Table(name, metadata, *listed, sqlite_with_rowid=wide, info={"has_blobs": bool(blobs)})
+    for blob in blobs:
+        # PostgreSQL would compress each, and move even small ones to another table.
+        plain = f"ALTER TABLE {name} ALTER {blob} SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)"
+        event.listen(table, "after_create", DDL(plain).execute_if(dialect="postgresql"))  # type: ignore[no-untyped-call]
+    return table
 
 
 events = _table(

@@ -4,9 +4,8 @@ Each statement is compiled once and then handed straight to the driver: an appen
 them, and SQLAlchemy's work per execution would cost more than the database's.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from importlib import import_module
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from threading import Lock
 from typing import Any
@@ -17,16 +16,19 @@ from sqlalchemy import (
     BindParameter,
     ClauseElement,
     Connection,
-    LargeBinary,
+    Engine,
+    PoolProxiedConnection,
     Table,
     bindparam,
-    cast,
 )
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-_ROWS_AT_ONCE = 100
-_ROWS_WORTH_A_LARGE_CACHE = 40 * _ROWS_AT_ONCE
+from rating_ledger.adapters.store.insertion import Merge, insertion
+
+_ROWS_IN_VALUES = 100
+_ROWS_IN_JSON = 1000
+_ROWS_WORTH_A_LARGE_CACHE = 10 * _ROWS_IN_VALUES
 _compiled: dict[str, WeakKeyDictionary[ClauseElement, tuple[str, list[tuple[str, Any]]]]] = {
     "sqlite": WeakKeyDictionary(),
     "postgresql": WeakKeyDictionary(),
@@ -62,11 +64,18 @@ def literally(text: str) -> str:
 class Session:
     """One open transaction. Replays share it between threads, so statements take turns."""
 
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-        self.is_postgres = connection.dialect.name == "postgresql"
-        self._cursor: Any = connection.connection.cursor()
+    def __init__(self, engine: Engine, connection: PoolProxiedConnection) -> None:
+        self.dialect, self.is_postgres = engine.dialect, engine.dialect.name == "postgresql"
+        self._engine, self._connection = engine, connection
+        self._cursor: Any = connection.cursor()
         self._turn = Lock()
+
+    @cached_property
+    def connection(self) -> Connection:
+        """The same transaction, for SQLAlchemy's and Alembic's own use. They leave committing it to us."""
+        connection = Connection(self._engine, self._connection)
+        connection.begin()
+        return connection
 
     def rows(self, statement: ClauseElement, **values: Any) -> list[Any]:
         sql, parameters = self._compile(statement)
@@ -89,64 +98,34 @@ class Session:
 
     def insert(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
         """`rows` have every column, in the table's order."""
-        self._write(table, iter(rows), None)
+        self._write(table, rows, None)
 
     def upsert(self, table: Table, rows: Iterable[Sequence[Any]], *, add: bool = False) -> None:
         """Insert, or where the key exists replace the other columns (or `add` to them)."""
-        self._write(table, iter(rows), "add" if add else "replace")
+        self._write(table, rows, "add" if add else "replace")
 
-    def _write(self, table: Table, rows: Iterator[Sequence[Any]], merge: str | None) -> None:
-        width = len(table.columns)
-        before, one_row, after = _insertion(table, merge, self.connection.dialect.name)
-        sent = 0
-        while values := list(chain.from_iterable(islice(rows, _ROWS_AT_ONCE))):
-            size = len(values) // width
-            if self.is_postgres and size == _ROWS_AT_ONCE:
-                self._copy(table, chain(zip(*[iter(values)] * width, strict=True), rows), before, after)
+    def _write(self, table: Table, rows: Iterable[Sequence[Any]], merge: Merge) -> None:
+        statement, rows = insertion(table, merge, self.dialect.name), iter(rows)
+        # psycopg spends longer on each parameter than the server does on a cell of JSON.
+        as_json = self.is_postgres and not table.info["has_blobs"]
+        at_once, sent = _ROWS_IN_JSON if as_json else _ROWS_IN_VALUES, 0
+        while some := list(islice(rows, at_once)):
+            if not as_json:
+                self.send(statement.of_values(len(some)), list(chain.from_iterable(some)))
+            elif merge or len(some) < at_once:
+                self.send(statement.of_json(), [to_json(some, bytes_mode="hex").decode()])
             else:
-                self.send(f"{before} VALUES {','.join([one_row] * size)} {after}", values)
-            if (sent := sent + size) == _ROWS_WORTH_A_LARGE_CACHE:
+                with self._cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
+                    for row in chain(some, rows):
+                        copy.write_row(row)
+            if (sent := sent + len(some)) == _ROWS_WORTH_A_LARGE_CACHE and not self.is_postgres:
                 # Not the default: filling a large cache for the first time takes longer than a replay's reading.
                 self.send("PRAGMA cache_size=-65536")
 
-    def _copy(self, table: Table, rows: Iterable[Sequence[Any]], insert_into: str, on_conflict: str) -> None:
-        twin = f"new_{table.name}"
-        if on_conflict:
-            self.send(f"CREATE TEMP TABLE IF NOT EXISTS {twin} (LIKE {table.name}) ON COMMIT DELETE ROWS")
-        with self._cursor.copy(f"COPY {twin if on_conflict else table.name} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
-        if on_conflict:
-            self.send(f"{insert_into} SELECT * FROM {twin} {on_conflict}; TRUNCATE {twin}")
-
     def _compile(self, statement: ClauseElement) -> tuple[str, list[tuple[str, Any]]]:
-        known = _compiled[self.connection.dialect.name]
+        known = _compiled[self.dialect.name]
         if (found := known.get(statement)) is None:
-            compiled: Any = statement.compile(
-                dialect=self.connection.dialect, compile_kwargs={"render_postcompile": True}
-            )
+            compiled: Any = statement.compile(dialect=self.dialect, compile_kwargs={"render_postcompile": True})
             defaults = compiled.params
             found = known[statement] = str(compiled), [(name, defaults[name]) for name in compiled.positiontup]
         return found
-
-
-def _sum(old: Any, new: Any) -> Any:
-    return cast(old.op("||")(new), LargeBinary) if isinstance(old.type, LargeBinary) else old + new
-
-
-@cache
-def _insertion(table: Table, merge: str | None, dialect: str) -> tuple[str, str, str]:
-    """The text of an insert: up to VALUES, for one row, and from there on."""
-    module = import_module(f"sqlalchemy.dialects.{dialect}")
-    # Any failure ends the transaction, so SQLite is spared the journal by which it could undo one statement.
-    statement = module.insert(table).prefix_with("OR FAIL", dialect="sqlite").inline()
-    if merge:
-        new, keys = statement.excluded, table.primary_key.columns
-        updates = {
-            c.name: _sum(c, new[c.name]) if merge == "add" else new[c.name] for c in table.c if c.name not in keys
-        }
-        statement = statement.on_conflict_do_update(index_elements=keys, set_=updates)
-    text = str(statement.compile(dialect=module.dialect(paramstyle="qmark" if dialect == "sqlite" else "format")))
-    before, _, rest = text.partition(" VALUES ")
-    one_row, _, after = rest.partition(")")
-    return before, one_row + ")", after

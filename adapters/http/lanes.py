@@ -1,0 +1,98 @@
+"""Running jobs on the ledger beside the service, one at a time in each lane."""
+
+import asyncio
+import atexit
+import gc
+import os
+import pickle
+import signal
+import socket
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import get_context
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from starlette.exceptions import HTTPException
+
+from rating_ledger.adapters.http.limits import MAX_QUEUED_REPLAYS
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.work import start_worker
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_SIZE_BYTES = 8
+
+
+class Lane:
+    """With `own_process`, jobs share no interpreter lock with the service, and may run at a lower priority."""
+
+    def __init__(self, ledger: Ledger, own_process: bool, niceness: int = 0) -> None:
+        self._ledger, self._own_process, self._niceness = ledger, own_process, niceness
+        self._waiting, self._turn = 0, asyncio.Lock()
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+
+    async def run(self, job: Callable[Concatenate[Ledger, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        if self._niceness and self._waiting >= MAX_QUEUED_REPLAYS:
+            raise HTTPException(503, "Too many replays are waiting. Try again shortly.")
+        self._waiting += 1
+        try:
+            async with self._turn:
+                if not self._own_process:
+                    return await asyncio.to_thread(job, self._ledger, *args, **kwargs)
+                result, error = await self._exchange(pickle.dumps((job, args, kwargs)))
+        finally:
+            self._waiting -= 1
+        if error:
+            raise error
+        answer: T = result
+        return answer
+
+    def close(self) -> None:
+        """The worker leaves once it sees the connection end. The next job would start another."""
+        if self._streams:
+            self._streams[1].close()
+        self._streams = None
+
+    async def _exchange(self, request: bytes) -> Any:
+        # A process pool would hand each job through two more threads, which costs a tenth of a commit.
+        if self._streams and self._streams[0].at_eof():
+            self.close()
+        reader, writer = self._streams = self._streams or await self._start()
+        try:
+            writer.write(request)
+            return pickle.loads(await reader.readexactly(int.from_bytes(await reader.readexactly(_SIZE_BYTES))))
+        except BaseException as error:
+            self.close()  # Or the next job might be given this one's answer.
+            if isinstance(error, EOFError | OSError):
+                raise HTTPException(503, "A worker was interrupted. Sending the same request again is safe.") from None
+            raise
+
+    async def _start(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            worker = get_context("spawn").Process(target=_work, args=(self._ledger.opener(), theirs, self._niceness))
+            worker.start()
+        atexit.register(worker.kill)  # A forced stop closes no lane, and Python would wait for the worker.
+        return await asyncio.open_connection(sock=ours)
+
+
+def _work(opener: Callable[[], Ledger], connection: socket.socket, niceness: int) -> None:
+    start_worker()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A service manager signals all, and accepted jobs must finish.
+    gc.set_threshold(50_000)
+    if niceness and hasattr(os, "nice"):
+        os.nice(niceness)
+    ledger, requests = None, connection.makefile("rb")
+    with suppress(EOFError, OSError):
+        while True:
+            job, args, kwargs = pickle.load(requests)
+            try:
+                ledger = ledger or opener()
+                answer = pickle.dumps((job(ledger, *args, **kwargs), None))
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                answer = pickle.dumps((None, error))
+            connection.sendall(len(answer).to_bytes(_SIZE_BYTES) + answer)
+    if ledger:
+        ledger.close()
