@@ -20,6 +20,7 @@ CalendarEvent = RulesChanged | SeasonEnded | DecayTick | PlayerRuling | EventRet
 
 Moment = tuple[int, int]
 """A place in the order of play: time in microseconds, then log position."""
+DAWN: Moment = (DAWN_US, 0)
 
 
 class Era(NamedTuple):

@@ -8,7 +8,7 @@ import math
 from bisect import bisect_right
 from dataclasses import dataclass, fields
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rating_ledger.domain.settings import Settings
 from rating_ledger.domain.values import DAY_US
@@ -64,7 +64,8 @@ def division_of(rules: Settings, rating: float, tier: int) -> int:
     return max(0, int((rating - start) * 3 / (rules.tier_starts[tier + 1] - start)))
 
 
-def is_placed(rules: Settings, season_games: int) -> bool:
+def is_placed(rules: Settings, season_games: Any) -> Any:
+    """It takes one count, or a column of them."""
     return season_games >= rules.placement_games
 
 

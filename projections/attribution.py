@@ -24,7 +24,7 @@ def attribute(
 
     Each also says whether it is about the player; those are listed even if they moved nothing.
     """
-    (tape, rows), slot = in_memory(tape), tape.roster.players.index(player)
+    (tape, rows), slot = in_memory(tape), tape.roster.slot_of(player)
 
     def rating(history: KitTape, timeline: Timeline) -> float:
         result = replay_kit(engine_for(rows.size), history, timeline).result

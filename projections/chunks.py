@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json, to_json
 
-from rating_ledger.domain.calendar import Moment
-from rating_ledger.domain.values import DAWN_US, DAY_US
+from rating_ledger.domain.calendar import DAWN, Moment
+from rating_ledger.domain.values import DAY_US
 from rating_ledger.projections.edits import Edits, End
 from rating_ledger.projections.engine import STATE
 from rating_ledger.projections.openings import Opening
@@ -74,7 +74,7 @@ def merged(chunks: Sequence[Chunk]) -> Chunk:
     return replace(Chunk.of(Tape.joined(tapes)), opening=opening)
 
 
-def sealed(chunks: Sequence[Chunk], sizes: Sizes, keep: int = 0, after: Moment = (DAWN_US, 0)) -> list[Chunk]:
+def sealed(chunks: Sequence[Chunk], sizes: Sizes, keep: int = 0, after: Moment = DAWN) -> list[Chunk]:
     """The same rows, with all pages but the last `keep` merged into a sealed chunk.
 
     It takes in the chunks before it that begin `after` a moment, while they are not much larger than it. So

@@ -2,18 +2,19 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rating_ledger.domain.calendar import Calendar, Era, Moment, rules_at
+from rating_ledger.domain.calendar import DAWN, Calendar, Era, Moment, rules_at
 from rating_ledger.domain.events import Recorded, RulesChanged, SeasonEnded
 from rating_ledger.domain.match import BOUND, TITLES, Move, Side
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import Approach, State
-from rating_ledger.domain.values import DAWN_US, DUSK_US, from_us
+from rating_ledger.domain.values import DUSK_US, from_us
 from rating_ledger.projections.engine import Engine, compiled, prefer_compiled
 from rating_ledger.projections.fold import Notes
 from rating_ledger.projections.tape import Column, Tape
@@ -47,7 +48,7 @@ class Timeline:
         cls, calendar: Calendar, known_at: int, until: Moment = END_OF_TIME, rules: RuleSet | None = None
     ) -> "Timeline":
         calendar = calendar.known_at(known_at)
-        eras = [Era((DAWN_US, 0), rules)] if rules else [era for era in calendar.eras if era.start < until]
+        eras = [Era(DAWN, rules)] if rules else [era for era in calendar.eras if era.start < until]
         boundaries = [Boundary(era.start, era.rules, None) for era in eras[1:]]
         boundaries += [Boundary(at, rules_at(eras, at), name) for at, name in calendar.seasons.items()]
         settled_us = calendar.settled_us if until == END_OF_TIME else until[0]
@@ -77,6 +78,20 @@ class Trace(NamedTuple):
     approaches: Column
     moves: Column
 
+    @classmethod
+    def joined(cls, traces: Sequence["Trace"]) -> "Trace":
+        approaches, moves = [np.empty((0, len(Approach._fields)))], [np.empty((0, len(Move._fields)))]
+        rows = Tape.joined([trace.rows for trace in traces])
+        return cls(
+            rows,
+            np.concatenate(approaches + [t.approaches for t in traces]),
+            np.concatenate(moves + [t.moves for t in traces]),
+        )
+
+    def take(self, which: Column) -> "Trace":
+        lines = np.repeat(which, 2)
+        return Trace(self.rows.take(which), self.approaches[lines], self.moves[lines])
+
     def by_origin(self) -> dict[int, tuple[Side, Side]]:
         pairs = zip(self.approaches.tolist(), self.moves.tolist(), strict=True)
         flat = [Side(Approach._make(approach), Move._make(move)) for approach, move in pairs]
@@ -99,7 +114,7 @@ class KitReplay:
     """
 
     def __init__(
-        self, engine: Engine, timeline: Timeline, size: int, follow: int | None = None, after: Moment = (DAWN_US, 0)
+        self, engine: Engine, timeline: Timeline, size: int, follow: int | None = None, after: Moment = DAWN
     ) -> None:
         self.traces: list[Trace] = []
         # The state of the slot to `follow` as it comes to each boundary, and the rules until then.
@@ -128,8 +143,8 @@ class KitReplay:
         part = slice(start, stop)
         self._fold(tape if stop - start == tape.size else tape.take(part), watched[part], forecasts[part])
 
-    def states_before(self, moment: Moment, slots: Column) -> Column:
-        """The states of some slots, once all rows before `moment` have been played."""
+    def states_before(self, moment: Moment, slots: Any) -> Column:
+        """The states of some slots, or with None of all, once all rows before `moment` have been played."""
         self._cross_until(moment)
         return self._engine.states(self._kit, slots)
 
@@ -138,6 +153,13 @@ class KitReplay:
         self._cross_until(moment)
         self._kit[slots] = self._engine.kit(states)
         self._summit[BOUND] = math.inf
+
+    def fork(self, moment: Moment, timeline: Timeline) -> "KitReplay":
+        """Go on from `moment` under another timeline, which has been the same until then."""
+        size = len(self._kit)
+        other = KitReplay(self._engine, timeline, size, after=moment)
+        other.seat(moment, slice(size), self.states_before(moment, None))
+        return other
 
     def finish(self) -> KitResult:
         self._cross_until(END_OF_TIME)

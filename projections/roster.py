@@ -22,20 +22,36 @@ class Roster:
         self.size, self._blocks, self._searches = size, blocks, 0
 
     @cached_property
+    def _ids(self) -> bytes:
+        return b"".join([b"\0", *self._blocks])
+
+    @cached_property
+    def _ends(self) -> Column:
+        return np.flatnonzero(np.frombuffer(self._ids, np.uint8) == 0)
+
+    @cached_property
     def players(self) -> list[str]:
-        return b"".join(self._blocks).decode().split("\0")[:-1]
+        return self._ids.decode().split("\0")[1:-1]
 
     @cached_property
     def slots(self) -> dict[str, int]:
         return dict(zip(self.players, range(self.size), strict=True))
 
+    def players_in(self, slots: Column) -> list[str]:
+        if "players" in vars(self) or len(slots) > self.size // 8:
+            return list(map(self.players.__getitem__, slots.tolist()))
+        ids, ends = self._ids, self._ends
+        return [
+            ids[start + 1 : stop].decode()
+            for start, stop in zip(ends[slots].tolist(), ends[slots + 1].tolist(), strict=True)
+        ]
+
     def slot_of(self, player: str) -> int | None:
         self._searches += 1
         if "players" in vars(self) or self._searches > _SEARCHES_BEFORE_UNPACKING:
             return self.slots.get(player)
-        ids = b"".join([b"\0", *self._blocks])
-        found = -1 if "\0" in player else ids.find(b"\0" + packed([player]))
-        return None if found < 0 else ids.count(b"\0", 0, found)
+        found = -1 if "\0" in player else self._ids.find(b"\0" + packed([player]))
+        return None if found < 0 else self._ids.count(b"\0", 0, found)
 
     def enrol(self, players: Sequence[str]) -> Column:
         """The slot of each of `players`, who are distinct, adding those who are new."""

@@ -10,7 +10,7 @@ import numpy as np
 from rating_ledger.domain import match
 from rating_ledger.domain.calendar import rules_at
 from rating_ledger.domain.events import Recorded
-from rating_ledger.domain.match import Side
+from rating_ledger.domain.match import Move, Side
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import Approach, State, cross_boundary, is_placed, settle
@@ -18,8 +18,9 @@ from rating_ledger.domain.values import DAY_US, from_us, plain
 from rating_ledger.projections.chunks import KitTape
 from rating_ledger.projections.engine import Engine
 from rating_ledger.projections.receipts import points, why_unrated
-from rating_ledger.projections.replay import KitReplay, Timeline
-from rating_ledger.projections.tape import Tape
+from rating_ledger.projections.replay import KitReplay, Timeline, Trace
+from rating_ledger.projections.roster import Roster
+from rating_ledger.projections.tape import Column, Tape
 
 Kind = Literal["match", "voided", "unrated", "decay", "season", "rules", "import", "adjustment"]
 
@@ -92,8 +93,11 @@ class Statement:
         return HeadToHead(opponent, counts[0], counts[1], counts[2], plain(sum(line.delta for line in games)))
 
 
-def statement_of(engine: Engine, tape: KitTape, timeline: Timeline, player: str) -> Statement | None:
-    slot = tape.roster.players.index(player)
+def statement_of(
+    engine: Engine, tape: KitTape, timeline: Timeline, player: str, most_lines: int | None
+) -> Statement | None:
+    slot = tape.roster.slot_of(player)
+    assert slot is not None
     replay, own = KitReplay(engine, timeline, tape.roster.size, follow=slot), []
     for chunk in tape.chunks:
         if chunk.first < timeline.until:
@@ -106,8 +110,12 @@ def statement_of(engine: Engine, tape: KitTape, timeline: Timeline, player: str)
     rows = rows.take(slice(rows.rows_before(timeline.until)))
     if not rows.size:
         return None
-    sides = {origin: pair for trace in replay.traces for origin, pair in trace.by_origin().items()}
-    lines = [*_row_lines(rows, slot, sides, tape.roster.players, timeline), *_boundary_lines(replay)]
+    trace = Trace.joined(replay.traces)
+    if most_lines and rows.size > most_lines:
+        kept = _outline(rows, trace, slot, timeline.rules, most_lines)
+        rows, trace = rows.take(np.isin(rows.origin, kept)), trace.take(np.isin(trace.rows.origin, kept))
+    sides = trace.by_origin()
+    lines = [*_row_lines(rows, slot, sides, tape.roster, timeline), *_boundary_lines(replay)]
     if state.begun:
         lines += _decay_line(timeline.rules, settle(settings_of(timeline.rules), state, timeline.settled_us))
     lines.sort(key=lambda line: (line.at, line.position or 0))
@@ -124,18 +132,31 @@ def statement_of(engine: Engine, tape: KitTape, timeline: Timeline, player: str)
     return Statement(player, tape.kit, start, rating, lines, peak.rating if peak else start, peak.at if peak else None)
 
 
+def _outline(rows: Tape, trace: Trace, slot: int, rules: RuleSet, most: int) -> Column:
+    """The origins of the latest rows and rulings, an even sample of the rest, and the first and highest ratings."""
+    own = 2 * np.arange(trace.rows.size) + (trace.rows.a != slot)
+    after = trace.moves[own, Move._fields.index("after")]
+    placed = is_placed(settings_of(rules), trace.approaches[own, Approach._fields.index("season_games")] + 1)
+    notable = [0, after.argmax(), np.where(placed, after, -np.inf).argmax()] if len(own) else []
+    rulings = rows.origin[(rows.kind >= match.IMPORT) | (rows.born != rows.origin)]
+    latest, sample = rows.origin[-most // 4 :], rows.origin[:: 2 * rows.size // most + 1]
+    return np.concatenate([trace.rows.origin[np.array(notable, int)], rulings[-most // 4 :], latest, sample])
+
+
 def _rating(line: Line) -> float:
     return line.rating
 
 
 def _row_lines(
-    rows: Tape, slot: int, sides: dict[int, tuple[Side, Side]], players: list[str], timeline: Timeline
+    rows: Tape, slot: int, sides: dict[int, tuple[Side, Side]], roster: Roster, timeline: Timeline
 ) -> Iterator[Line]:
-    for at_us, value, origin, born, _, a, b, _, season_games, kind in zip(*[c.tolist() for c in rows], strict=True):
+    opponents = roster.players_in(np.where(rows.a == slot, rows.b, rows.a))
+    for opponent, *row in zip(opponents, *[column.tolist() for column in rows], strict=True):
+        at_us, value, origin, born, _, a, b, _, season_games, kind = row
         rules = rules_at(timeline.eras, (at_us, origin))
         line = Line(from_us(at_us), "match", 0, 0, position=origin, corrected=born != origin)
         if a != b:
-            line.opponent, played = players[b if a == slot else a], kind % match.VOIDED
+            line.opponent, played = opponent, kind % match.VOIDED
             if played != match.ABORTED:
                 line.result = "draw" if played >= match.DRAW else "win" if a == slot else "loss"
         if origin not in sides:

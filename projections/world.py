@@ -34,15 +34,24 @@ class KitState:
 
     @property
     def placed(self) -> Column:
-        placed: Column = self.begun & is_placed(settings_of(self.rules), self.result.states["season_games"])  # type: ignore[arg-type]
+        placed: Column = self.begun & is_placed(settings_of(self.rules), self.result.states["season_games"])
         return placed
 
-    def seats(self, slots: Column, players: Sequence[str] = ()) -> list[Seat]:
-        """Giving the `players` in those slots saves unpacking the roster."""
-        numbers, (states, *shown) = slots.tolist(), [column.take(slots) for column in self.result]
-        players = players or list(map(self.roster.players.__getitem__, numbers))
+    def seats(self, slots: Column) -> list[Seat]:
+        states, *shown = [column.take(slots) for column in self.result]
         fields = [states[name].tolist() for name in STATE_FIELDS]
-        return seats_of(self.kit, self.rules, players, numbers, [column.tolist() for column in shown], fields)
+        return seats_of(
+            self.kit,
+            self.rules,
+            self.roster.players_in(slots),
+            slots.tolist(),
+            [column.tolist() for column in shown],
+            fields,
+        )
+
+    def by_player(self, slots: Column) -> Column:
+        players = self.roster.players_in(slots)
+        return slots.take(sorted(range(len(players)), key=players.__getitem__))
 
     def differs_from(self, other: "KitState") -> Column:
         words = [kit.result.states.view(np.int64).reshape(self.roster.size, -1) for kit in (self, other)]
@@ -75,15 +84,15 @@ class World(View):
 
     def all_seats(self, limit: int = EVERYONE, offset: int = 0) -> Iterator[Seat]:
         for state in self.states.values():
-            order = sorted(np.flatnonzero(state.begun).tolist(), key=state.roster.players.__getitem__)
+            order = state.by_player(np.flatnonzero(state.begun))
             order, offset = order[offset:][:limit], max(0, offset - len(order))
             limit -= len(order)
             for start in range(0, len(order), SEATS_AT_ONCE):
-                yield from state.seats(np.array(order[start : start + SEATS_AT_ONCE]))
+                yield from state.seats(order[start : start + SEATS_AT_ONCE])
 
     def seats_of(self, player: str) -> list[Seat]:
         found = ((state, state.roster.slot_of(player)) for state in self.states.values())
-        return [state.seats(np.array([slot]), [player])[0] for state, slot in found if slot is not None]
+        return [state.seats(np.array([slot]))[0] for state, slot in found if slot is not None]
 
     def page(self, board: str, offset: int, limit: int) -> Sequence[tuple[str, float]]:
         return [entry[1:] for entry in self._board(board)[offset : offset + limit]]
@@ -131,9 +140,9 @@ class World(View):
     def _listed_in(self, kit: str, least: float = -np.inf) -> list[tuple[str, float]]:
         if (state := self.states.get(kit)) is None:
             return []
-        slots, players = np.flatnonzero(state.placed & (state.result.ratings >= least)), state.roster.players
-        pairs = zip(slots.tolist(), state.result.ratings[slots].tolist(), strict=True)
-        return [(players[slot], rating) for slot, rating in pairs if players[slot] not in self.bans]
+        slots = np.flatnonzero(state.placed & (state.result.ratings >= least))
+        pairs = zip(state.roster.players_in(slots), state.result.ratings[slots].tolist(), strict=True)
+        return [pair for pair in pairs if pair[0] not in self.bans]
 
 
 def _ranked(ratings: Iterable[tuple[str, float]]) -> list[tuple[float, str, float]]:

@@ -24,7 +24,7 @@ FAULTS = [
     ("domain/admission.py", "record.position in retracted_later", "False", "cases"),
     ("projections/fold.py", "if max(a.rating, b.rating) > summit[BOUND]:", "if False:", "simulator"),
     ("projections/chunks.py", "in reversed(entries)", "in entries", "simulator"),
-    ("projections/update.py", "rivals.append(rival)", "break", "rules"),
+    ("projections/rewind.py", "rivals.append(rival)", "break", "rules"),
     ("adapters/store/projector.py", "earliest < boundary or", "False or", "simulator"),
     ("adapters/store/tables.py", "counts[board, floor(entry[2])] -= 1", "pass", "simulator"),
     ("adapters/store/batch.py", "max(self.now_us, log.head.recorded_us)", "self.now_us", "store"),

@@ -100,11 +100,13 @@ class LedgerAudit(LedgerReader):
         since: KnownAt | None = None,
         at: When | None = None,
         known_at: KnownAt | None = None,
+        most_lines: int | None = None,
     ) -> list[Statement]:
         """A statement for each of a player's kits.
 
         `vs` adds the head-to-head with an opponent. `since`, a position or a time of recording, splits the
-        change from what was shown then into corrections and new play.
+        change from what was shown then into corrections and new play. With `most_lines`, a longer statement
+        is thinned for a chart: it keeps its latest lines, its peak and a sample of the rest, and no longer adds up.
         """
         with self._reading() as snapshot:
             tables, timeline = snapshot.tables, self._timeline(snapshot, at, known_at)
@@ -114,7 +116,7 @@ class LedgerAudit(LedgerReader):
             if vs is not None:
                 tables.known(checked_id(vs, "vs"))
             tapes = self._tapes(snapshot, kits)
-            found = each_kit(tapes, lambda engine, tape: statement_of(engine, tape, timeline, player))
+            found = each_kit(tapes, lambda engine, tape: statement_of(engine, tape, timeline, player, most_lines))
             for tape, statement in zip(tapes, found, strict=True):
                 if statement:
                     _add_ids_and_reasons(snapshot, statement)
@@ -178,8 +180,8 @@ class LedgerAudit(LedgerReader):
 def _add_ids_and_reasons(snapshot: Snapshot, statement: Statement) -> None:
     lines = {line.position: line for line in statement.lines if line.position}
     for record in snapshot.log.records(lines):
-        lines[record.position].match_id = getattr(record.event, "match_id", None)
-        lines[record.position].reason = getattr(record.event, "reason", None)
+        line, fields = lines[record.position], vars(record.event)
+        line.match_id, line.reason = fields.get("match_id"), fields.get("reason")
 
 
 def _since(snapshot: Snapshot, tape: KitTape, statement: Statement, then: int, now: int) -> Since:

@@ -20,9 +20,10 @@ from rating_ledger.projections.chunks import KitTape, TapeChange, read_undo
 from rating_ledger.projections.edits import Edits
 from rating_ledger.projections.engine import Engine, engine_for
 from rating_ledger.projections.replay import Timeline
+from rating_ledger.projections.rewind import rewind
 from rating_ledger.projections.seats import Change, Seat, changes_between, seats_from_states
 from rating_ledger.projections.sizes import Sizes
-from rating_ledger.projections.update import KitUpdate, replay_twice, rewind
+from rating_ledger.projections.update import KitUpdate, replay_twice
 
 
 @dataclass

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import delete
-
-from rating_ledger.adapters.store import schema
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import decoded
+from rating_ledger.adapters.store.layout import reset
 from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.projector import project
 from rating_ledger.adapters.store.tapes import Tapes
@@ -42,10 +40,11 @@ def read_back(log: Log, sizes: Sizes, work: Work) -> Iterator[tuple[Batch, dict[
 
 def rebuild(log: Log, sizes: Sizes, work: Work) -> None:
     """Runs in one write transaction, so readers see the old state until it commits."""
-    _reset(log)
+    reset(log)
     rosters: dict[str, Roster] = {}
     for batch, edits in read_back(log, sizes, work):
-        engine_for(batch.position)  # So that numba loads while the workers are busy, not after.
+        if not batch.start:
+            engine_for(log.head.position)  # So that numba loads while the workers are busy, not after.
         batch.write_subjects()
         Tapes(log.session, sizes).amend(edits, rosters)
     rosters.clear()
@@ -54,21 +53,3 @@ def rebuild(log: Log, sizes: Sizes, work: Work) -> None:
         raise StoreError("The log does not open with its rules. Restore it from a backup or an export.")
     work.progress("Rating", 0, None)
     project(Batch(log, calendar), 0, sizes).write()
-
-
-def _reset(log: Log) -> None:
-    session, connection = log.session, log.session.connection
-    if session.is_postgres and log.tracked() is not None:
-        # Dropping a table there would block its readers.
-        schema.derived.create_all(connection)
-        for table in schema.derived.sorted_tables:
-            session.rows(delete(table))
-    else:
-        session.send("DROP VIEW IF EXISTS standings")
-        schema.derived.drop_all(connection)
-        schema.derived.create_all(connection)
-    if not (session.is_postgres and session.send("SELECT to_regclass('standings')")[0][0]):
-        view = schema.standings_view.compile(connection, compile_kwargs={"literal_binds": True})
-        session.send(f"CREATE VIEW standings AS {view}")
-    family = schema.PROJECTION.split(".")[0] + "."
-    session.rows(delete(schema.tracking).where(schema.tracking.c.application_name.startswith(family)))

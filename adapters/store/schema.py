@@ -3,19 +3,15 @@
 from typing import Any
 
 from sqlalchemy import (
-    DDL,
     BigInteger,
     Boolean,
     Column,
     Double,
-    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
-    event,
-    select,
 )
 
 FORMAT = 1
@@ -39,12 +35,7 @@ def _table(name: str, metadata: MetaData, keys: int, /, *, wide: bool = False, *
         for index, (column, kind) in enumerate(columns.items())
     ]
     blobs = [column for column, kind in columns.items() if kind is LargeBinary and metadata is derived]
-    table = Table(name, metadata, *listed, sqlite_with_rowid=wide, info={"has_blobs": bool(blobs)})
-    for blob in blobs:
-        # PostgreSQL would compress each, and move even small ones to another table.
-        plain = f"ALTER TABLE {name} ALTER {blob} SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)"
-        event.listen(table, "after_create", DDL(plain).execute_if(dialect="postgresql"))  # type: ignore[no-untyped-call]
-    return table
+    return Table(name, metadata, *listed, sqlite_with_rowid=wide, info={"blobs": blobs})
 
 
 events = _table(
@@ -110,18 +101,3 @@ seats = _table(
 boards = _table("boards", derived, 2, player=_Id, board=_Id, score=Double, rating=Double)
 # How many on a board have each whole score: ranks and totals add these up instead of counting players.
 board_counts = _table("board_counts", derived, 2, board=_Id, points=Double, players=Integer)
-
-Index("chunks_in_order", chunks.c.kit, chunks.c.last_us, chunks.c.last_origin, chunks.c.last_born)
-Index("boards_in_order", boards.c.board, boards.c.score.desc(), boards.c.player)
-_has_level = seats.c.level.is_not(None)
-Index(
-    "seats_by_level",
-    seats.c.kit,
-    seats.c.level,
-    seats.c.last_played_us,
-    sqlite_where=_has_level,
-    postgresql_where=_has_level,
-)
-
-_SHOWN = "player kit rating tier division games wins losses draws season_games placed last_played_us"
-standings_view = select(*(seats.c[name] for name in _SHOWN.split())).where(seats.c.begun == 1)

@@ -107,7 +107,7 @@ class Session:
     def _write(self, table: Table, rows: Iterable[Sequence[Any]], merge: Merge) -> None:
         statement, rows = insertion(table, merge, self.dialect.name), iter(rows)
         # psycopg spends longer on each parameter than the server does on a cell of JSON.
-        as_json = self.is_postgres and not table.info["has_blobs"]
+        as_json = self.is_postgres and not table.info["blobs"]
         at_once, sent = _ROWS_IN_JSON if as_json else _ROWS_IN_VALUES, 0
         while some := list(islice(rows, at_once)):
             if not as_json:

@@ -111,7 +111,7 @@ def _check_tape(engine: Engine, stored: KitTape, fresh: KitTape, timeline: Timel
                 replay.play(rows)
                 right = Chunk.of(rows)
             else:
-                right = page_of(replay, rows, fresh.roster.players, replay.play)
+                right = page_of(replay, rows, fresh.roster, replay.play)
             seen, wanted = ((c.first, c.last, c.last_born, c.changed, c.read().to_bytes()) for c in (chunk, right))
             if seen != wanted or not _alike(sorted(read_undo([chunk]).items()), sorted(read_undo([right]).items())):
                 raise Fault(f"{name} differs from the log in the chunk that begins at position {right.first[1]}.")

@@ -20,6 +20,7 @@ from rating_ledger.projections.public import public_explanation, public_lines, p
 router = APIRouter()
 PAGE_SIZE = 50
 _RECENT = 25
+_CHARTED = 1000
 Day = Annotated[date | None, BeforeValidator(lambda text: text or None)]
 
 
@@ -62,7 +63,10 @@ def _player_page(ledger: Ledger, player: str, kit: str, since: date | None, is_s
     shown_first = max(profile.kits, key=lambda each: (each.placed, each.games), default=None)
     kit = kit or (shown_first.kit if shown_first else "")
     then = datetime.combine(since, time.min, UTC) if since and is_staff else None
-    statements = ledger.statements(player, kit=kit, since=then) if kit and (is_staff or not profile.banned) else []
+    is_shown = kit and (is_staff or not profile.banned)
+    statements = (
+        ledger.statements(player, kit=kit, since=then, most_lines=None if then else _CHARTED) if is_shown else []
+    )
     lines: list[Any] = statements[0].lines if statements else []
     lines = lines if is_staff else public_lines(lines, rules)
     recent = [line for line in lines if is_staff or line.opponent][-_RECENT:][::-1]
