@@ -137,6 +137,14 @@ class View(ABC):
             entries.append(Entry(rank, player, plain(rating), *tier_and_division(self.rules, rating)))
         return Leaderboard(kit, entries, total, offset, self.position)
 
+    def entry(self, player: str, kit: str | None = None) -> Entry | None:
+        """A player's line on a board, if they are on it."""
+        board = OVERALL if kit is None else kit
+        if (rating := self._listed(self.seats_of(player)).get(board)) is None:
+            return None
+        rank = 1 + self.ahead_of(board, score_of(rating))
+        return Entry(rank, player, plain(rating), *tier_and_division(self.rules, rating))
+
     def player(self, player: str) -> Profile:
         seats = self.known(player)
         listed = self._listed(seats)

@@ -153,8 +153,8 @@ class CompiledEngine(Engine):
     def blank(self, size: int) -> Any:
         return np.zeros(size, STATE)
 
-    def kit(self, states: tape.Column) -> Any:
-        return states
+    def seat(self, kit: Any, slots: slice, states: tape.Column) -> None:
+        kit[slots].view(np.uint8)[:] = states.view(np.uint8)  # As records, numpy would copy field by field.
 
     def states(self, kit: Any, slots: Any = None) -> tape.Column:
         states: tape.Column = kit if slots is None else kit.take(slots)

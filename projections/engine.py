@@ -34,8 +34,8 @@ class Engine:
     def blank(self, size: int) -> Any:
         return [State() for _ in range(size)]
 
-    def kit(self, states: Column) -> Any:
-        return [State(*values) for values in states.tolist()]
+    def seat(self, kit: Any, slots: slice, states: Column) -> None:
+        kit[slots] = [State(*values) for values in states.tolist()]
 
     def states(self, kit: Any, slots: Any = None) -> Column:
         """The kit's standings, or those in `slots`, as an array of STATE."""

@@ -15,7 +15,6 @@ from rating_ledger.projections.chunks import KitTape
 from rating_ledger.projections.engine import Engine
 from rating_ledger.projections.receipts import player_result
 from rating_ledger.projections.replay import KitReplay, Timeline
-from rating_ledger.projections.roster import Roster
 from rating_ledger.projections.tape import ALIVE, Column, Tape
 
 FlagKind = Literal["rematch", "disconnect_promotion", "overtime", "less_damage", "banned_player", "after_season"]
@@ -85,11 +84,11 @@ def rematches(kits: Sequence[Played], timeline: Timeline) -> Iterator[Flag]:
     """Meetings past the hourly limit, counted over all kits."""
     if not kits:
         return
-    everyone, pairs = Roster(), []
+    pairs = []
     for kit in kits:
-        numbers = everyone.enrol(kit.tape.roster.players).astype(np.int64)
-        a, b = numbers[kit.rows.a], numbers[kit.rows.b]
-        pairs.append(np.minimum(a, b) << 32 | np.maximum(a, b))
+        # A sum of 64-bit hashes stands for a pair. Numbering everyone across kits would take longer than all the rest.
+        hashes = np.fromiter(map(hash, kit.tape.roster.players), np.int64, kit.tape.roster.size)
+        pairs.append(hashes.take(kit.rows.a) + hashes.take(kit.rows.b))
     pair = np.concatenate(pairs)
     at_us, origin = (np.concatenate([getattr(k.rows, name) for k in kits]) for name in ("at_us", "origin"))
     limits = [era.rules.rematches_per_hour for era in timeline.eras]
@@ -97,7 +96,7 @@ def rematches(kits: Sequence[Played], timeline: Timeline) -> Iterator[Flag]:
 
     # Few pairs ever meet that often, so only those are put in order.
     ordered, least = np.sort(pair), min(limits)
-    often = np.flatnonzero(np.isin(pair, np.unique(ordered[least:][ordered[least:] == ordered[:-least]])))
+    often = np.flatnonzero(_among(pair, ordered[least:][ordered[least:] == ordered[:-least]]))
     order = often[np.lexsort((origin[often], at_us[often], pair[often]))]
     back = np.arange(len(order)) - allowed[order]
     earlier = order[np.maximum(back, 0)]
@@ -114,7 +113,7 @@ def _banned_play(played: Played, timeline: Timeline) -> Iterator[Flag]:
     spells: dict[str, list[list[int]]] = {}
     for record in timeline.calendar.records:
         position, recorded_at, event = record.position, record.recorded_at, record.event
-        if isinstance(event, PlayerRuling) and event.player in played.tape.roster.slots:
+        if isinstance(event, PlayerRuling) and played.tape.roster.slot_of(event.player) is not None:
             own = spells.setdefault(event.player, [])
             is_banned = bool(own) and own[-1][1] == ALIVE
             if isinstance(event, PlayerBanned) and not is_banned:
@@ -124,12 +123,20 @@ def _banned_play(played: Played, timeline: Timeline) -> Iterator[Flag]:
     if not spells:
         return
     rows, roster = played.rows, played.tape.roster
-    slots = [roster.slots[player] for player in spells]
+    slots = np.array(list(map(roster.slot_of, spells)))
     for row in _where(np.isin(rows.a, slots) | np.isin(rows.b, slots)):
         at_us, origin = rows.moment(row)
         for player in (roster.players[rows.a[row]], roster.players[rows.b[row]]):
             if any(p < origin < q or s <= at_us < t for p, q, s, t in spells.get(player, ())):
                 yield played.flag("banned_player", row, f"{player} was banned when it was played or reported")
+
+
+def _among(hashes: Column, few: Column) -> Column:
+    """Whether each may be one of `few`. Going by the last bits lets a few others through, and saves a sort."""
+    table = np.zeros(1 << 22, bool)
+    table[few % len(table)] = True
+    found: Column = table.take(hashes & (len(table) - 1))
+    return found
 
 
 def _by_row(rows: Tape, timeline: Timeline, by_era: Sequence[float | None]) -> Column:

@@ -151,7 +151,7 @@ class KitReplay:
     def seat(self, moment: Moment, slots: slice, states: Column) -> None:
         """Give some slots the states that they had at `moment`."""
         self._cross_until(moment)
-        self._kit[slots] = self._engine.kit(states)
+        self._engine.seat(self._kit, slots, states)
         self._summit[BOUND] = math.inf
 
     def fork(self, moment: Moment, timeline: Timeline) -> "KitReplay":

@@ -8,7 +8,7 @@ import numpy as np
 
 from rating_ledger.projections.tape import Column
 
-_SEARCHES_BEFORE_UNPACKING = 8
+_SEARCHES_BEFORE_UNPACKING = 32
 
 
 def packed(players: Sequence[str]) -> bytes:

@@ -140,13 +140,18 @@ class LedgerAudit(LedgerReader):
             worlds = [
                 world_of(tapes, Timeline.of(snapshot.calendar, p, end)) for p in (end[1], snapshot.log.head.position)
             ]
-            boards = [world.leaderboard(kit, limit=None).entries for world in worlds]
-            awarded, corrected = (named(snapshot.log.session, board[offset:][:limit]) for board in boards)
-        was, now = ({entry.player: entry for entry in board} for board in boards)
+            pages = [world.leaderboard(kit, limit=limit, offset=offset) for world in worlds]
+            awarded, corrected = (named(snapshot.log.session, page.entries) for page in pages)
+        was, now = ({entry.player: entry for entry in page.entries} for page in pages)
         shown = {entry.player: entry.name for entry in corrected + awarded}
-        lines = [SeasonLine(p, name, *_place(was.get(p)), *_place(now.get(p))) for p, name in shown.items()]
+        lines = [
+            SeasonLine(
+                p, name, *_place(was.get(p) or worlds[0].entry(p, kit)), *_place(now.get(p) or worlds[1].entry(p, kit))
+            )
+            for p, name in shown.items()
+        ]
         differences = [line for line in lines if (line.rank, line.rating) != (line.awarded_rank, line.awarded_rating)]
-        return SeasonTable(season, from_us(end[0]), kit, awarded, corrected, lines, differences, len(now))
+        return SeasonTable(season, from_us(end[0]), kit, awarded, corrected, lines, differences, pages[1].total)
 
     def flags(
         self,

@@ -36,10 +36,10 @@ class Selection:
         return [match for match in found if all(_has(match.facts, *item) for item in self.meta.items())]
 
     def _origins(self, tape: KitTape, position: int) -> list[int]:
-        slot = None if self.player is None else tape.roster.slots.get(self.player, -1)
+        slot = None if self.player is None else tape.roster.slot_of(self.player)
         origins = []
-        for chunk in tape.chunks:
-            if slot != -1 and chunk.last[0] >= self.since_us and chunk.first[0] <= self.until_us:
+        for chunk in tape.chunks if self.player is None or slot is not None else ():
+            if chunk.last[0] >= self.since_us and chunk.first[0] <= self.until_us:
                 rows = chunk.read()
                 chosen = rows.standing_at(position) & (rows.kind % VOIDED < IMPORT)
                 chosen &= (rows.at_us >= self.since_us) & (rows.at_us <= self.until_us)

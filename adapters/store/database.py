@@ -117,7 +117,10 @@ class Database:
         else:
             options |= {"paramstyle": "format", "connect_args": _POSTGRES_CONNECTION}
             setup = [
-                f"SET lock_timeout = {max(1, int(self.lock_timeout * 1000))}; SET jit = off",
+                f"SET lock_timeout = {max(1, int(self.lock_timeout * 1000))}",
+                # Nearly every query is a short walk along an index, even when the statistics are out of date.
+                "SET jit = off; SET enable_bitmapscan = off; SET random_page_cost = 1.1",
+                "SET max_parallel_workers_per_gather = 0",
                 "SELECT set_config(name, 'on', false) FROM pg_settings "
                 "WHERE name = 'synchronous_commit' AND setting = 'off'",
             ]

@@ -68,6 +68,7 @@ class Session:
         self.dialect, self.is_postgres = engine.dialect, engine.dialect.name == "postgresql"
         self._engine, self._connection = engine, connection
         self._cursor: Any = connection.cursor()
+        self._options = {"binary": True} if self.is_postgres else {}  # As text, the tape would come in hex.
         self._turn = Lock()
 
     @cached_property
@@ -93,7 +94,7 @@ class Session:
             if parameters is None:
                 self._cursor.execute(sql)
             else:
-                self._cursor.execute(sql, parameters)
+                self._cursor.execute(sql, parameters, **self._options)
             return self._cursor.fetchall() if self._cursor.description else []
 
     def insert(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
