@@ -88,6 +88,9 @@ class Calendar:
         """The time up to which ticks have settled decay."""
         return self.ticks[-1][0] if self.ticks else DAWN_US
 
+    def after(self, position: int) -> Sequence[Recorded]:
+        return self.records[bisect_right(self.records, position, key=lambda record: record.position) :]
+
     def known_at(self, position: int) -> "Calendar":
         if position >= self.last_position:
             return self

@@ -10,6 +10,7 @@ import numpy as np
 
 from rating_ledger.domain import match
 from rating_ledger.domain.admission import MatchStatus, Past, subject_of
+from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.events import (
     Event,
     EventRetracted,
@@ -32,6 +33,10 @@ class Edits(NamedTuple):
     rows: Tape = EMPTY  # Their `a` and `b` are places in `players`.
     players: Sequence[str] = ()
     ends: Sequence[End] = ()
+
+    def earliest(self) -> Moment:
+        added = zip(self.rows.at_us.tolist(), self.rows.origin.tolist(), strict=True)
+        return min([*added, *((at_us, origin) for at_us, origin, _ in self.ends)])
 
     def seated(self, slots: Column) -> Tape:
         """The rows to add, in order of play, given the slot of each of `players`."""

@@ -352,3 +352,13 @@ def test_balance_after_a_first_match_needs_overwrite(local):
         local.import_ratings(path, at=day(6))
     local.import_ratings(path, at=day(6), how=RatingsOptions(overwrite=True))
     assert (local.import_ratings(path, at=day(6)).duplicates, ratings(local)["ada"]) == (1, 1500)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"], ids=["unix", "windows", "mac"])
+@pytest.mark.parametrize("size", range(1, 8))
+def test_lines_keep_their_numbers_wherever_a_file_is_cut_into_passages(local, monkeypatch, ending, size):
+    monkeypatch.setattr("rating_ledger.adapters.files.source._PASSAGE", size)
+    lines = [json.dumps(event) for event in simulated(3, days=1)]
+    with pytest.raises(RowsRefused) as refusal:
+        local.import_files(write("events.jsonl", ending.join([lines[0], "", "{}", lines[1], " ", "", "{", lines[2]])))
+    assert [problem.line for problem in refusal.value.problems] == [3, 7]

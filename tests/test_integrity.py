@@ -75,6 +75,10 @@ def test_altered_log_is_caught_at_its_first_bad_position(played, target, stateme
         ("UPDATE chunks SET tape = substr(tape, 2)", "tape"),
         ("UPDATE chunks SET first_us = first_us - 1", "tape"),
         ("UPDATE chunks SET undo = substr(undo, 1, 0) WHERE undo IS NOT NULL", "tape"),
+        ("UPDATE chunks SET changed = changed - 1", "tape"),
+        ("DELETE FROM openings", "standings before"),
+        ("UPDATE openings SET states = substr(states, 2)", "tape"),
+        ("UPDATE openings SET states = (SELECT states FROM openings ORDER BY last_born LIMIT 1)", "standings before"),
         ("UPDATE rosters SET players = substr(players, 2)", "players"),
         ("DROP TABLE chunks", "rebuild"),
     ],
@@ -88,7 +92,7 @@ def test_damaged_derived_data_is_caught_and_rebuilt(played, target, statement, n
 
 
 def test_stale_derived_data_catches_up_or_is_caught(played, target):
-    tables = ["subjects", "chunks", "seats", "boards", "board_counts", "tracking"]
+    tables = ["subjects", "chunks", "openings", "seats", "boards", "board_counts", "tracking"]
     sql(target, *(f"CREATE TABLE old_{name} AS SELECT * FROM {name}" for name in tables))
     played.append(win("ben", "ada", 20))
     digest = played.digest()
@@ -97,6 +101,12 @@ def test_stale_derived_data_catches_up_or_is_caught(played, target):
         assert played.verify().ok == is_whole
     played.rebuild()
     assert played.digest() == digest
+
+
+def test_rebuild_refuses_two_events_in_one_row(played, target):
+    tamper(target, "UPDATE events SET payload = payload || '\x1e' || payload WHERE position = 15")
+    with pytest.raises(StoreError, match="damaged"):
+        played.rebuild()
 
 
 def test_unknown_event_type_stops_with_a_clear_error(played, target):

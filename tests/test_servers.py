@@ -1,6 +1,8 @@
 """Real server processes, on this machine's loopback."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -118,3 +120,37 @@ def test_schemathesis_finds_no_server_error(local):
         result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-8000:]
     assert local.verify().ok
+
+
+def workers_of(server):
+    children = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
+    return [int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
+def test_writer_that_is_killed_in_a_commit_gives_503_and_is_replaced(local):
+    first, second = matches(2)
+    with serving("ratings.db", "--no-ticks") as server, client_for(local) as client, ThreadPoolExecutor(1) as pool:
+        acknowledged = [deliver(client, [server.url], first)]
+        with local._database.writing():
+            waiting = pool.submit(client.post, f"{server.url}/v1/events", json=second)
+            wait_until(lambda: "queued_events 1" in client.get(f"{server.url}/metrics").text)
+            (writer,) = workers_of(server)
+            os.kill(writer, signal.SIGKILL)
+            assert waiting.result(30).status_code == 503
+        acknowledged.append(deliver(client, [server.url], second))
+    assert_stored_once(local, acknowledged)
+
+
+def test_clean_stop_leaves_the_whole_ledger_in_one_file_even_if_the_workers_are_signalled_too():
+    with Ledger.open("ratings.db") as ledger:
+        client = client_for(ledger)
+    first, second = matches(2)
+    with serving("ratings.db", "--no-ticks") as server, client:
+        acknowledged = [deliver(client, [server.url], first)]
+        (writer,) = workers_of(server)
+        os.kill(writer, signal.SIGTERM)
+        acknowledged.append(deliver(client, [server.url], second))
+        assert workers_of(server) == [writer]
+    assert (server.returncode, Path("ratings.db-wal").exists()) == (0, False)
+    with Ledger.open(Path("ratings.db").rename("moved.db")) as moved:
+        assert_stored_once(moved, acknowledged)

@@ -2,8 +2,8 @@
 
 from itertools import zip_longest
 
+from rating_ledger.adapters.cli.effects import show_changes
 from rating_ledger.adapters.cli.output import count, moment, say, table
-from rating_ledger.adapters.cli.rulings import show_changes
 from rating_ledger.adapters.ledger.trials import Sweep
 from rating_ledger.domain.rules import settings_in_words
 from rating_ledger.projections.comparison import Comparison, Leader, Summary, WhatIf

@@ -13,13 +13,16 @@ from rating_ledger.adapters.cli.output import print_json, say
 from rating_ledger.domain.errors import BadInput, LedgerError
 
 _MODULES = {
-    "starting": "demo init calc",
-    "recording": "import import-ratings record tick name",
+    "demo": "demo",
+    "starting": "init calc",
+    "importing": "import import-ratings",
+    "recording": "record tick name",
     "boards": "leaderboard standings player",
     "audit": "statement explain flags log",
     "rulings": "void reinstate correct adjust retract ban unban",
     "seasons": "season",
-    "rules": "rules whatif",
+    "rules": "rules",
+    "whatif": "whatif",
     "keeping": "verify checkpoint rebuild export restore",
     "service": "serve token matchmake",
 }

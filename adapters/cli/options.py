@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rating_ledger.adapters.ledger.reading import LedgerReader
 
 DEFAULT_DB = "ratings.db"
+RULES_HELP = "A preset (tiered or classic) or a TOML file."
 NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 
 

@@ -4,27 +4,26 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from rating_ledger.adapters.cli.effects import ruling
 from rating_ledger.adapters.cli.options import (
     DEFAULT_DB,
-    Actor,
     Csv,
     Dated,
     Db,
-    DryRun,
     Json,
     Kit,
-    PreviewedAt,
     group,
     opened,
     reader,
     time,
 )
 from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say, table
-from rating_ledger.adapters.cli.rulings import show_effect
 from rating_ledger.projections.receipts import points, rank_name
 
 if TYPE_CHECKING:
     from rating_ledger.adapters.ledger.audit import SeasonTable
+    from rating_ledger.adapters.ledger.drafts import Effect, How
+    from rating_ledger.adapters.ledger.ledger import Ledger
 
 app, seasons = group(), group(help="End, list and show seasons.")
 app.add_typer(seasons, name="season")
@@ -32,23 +31,20 @@ Name = Annotated[str, Argument(metavar="NAME", help="The season's name.")]
 
 
 @seasons.command(epilog="Example: rating-ledger season end spring --dry-run")
+@ruling
 def end(
+    ledger: "Ledger",
+    how: "How",
     name: Name,
     at: Dated = None,
-    dry_run: DryRun = False,
-    previewed_at: PreviewedAt = None,
-    actor: Actor = None,
-    db: Db = DEFAULT_DB,
-    json: Json = False,
-) -> None:
+) -> "Effect":
     """Fix a season's final table and reset ratings. A season ends only once."""
-    with opened(db, actor) as ledger:
-        effect = ledger.end_season(name, time(at), dry_run=dry_run, previewed_at=previewed_at)
-        for earlier in ledger.seasons() if effect.duplicates else ():
-            if earlier.season == name:
-                remedy = f"To move that, first use `retract {earlier.position}`."
-                say(f"{name} already ended, at {moment(earlier.ended_at)}. {remedy}", err=True)
-    emit(effect, json, show_effect)
+    effect = ledger.end_season(name, time(at), **how)
+    for earlier in ledger.seasons() if effect.duplicates else ():
+        if earlier.season == name:
+            remedy = f"To move that, first use `retract {earlier.position}`."
+            say(f"{name} already ended, at {moment(earlier.ended_at)}. {remedy}", err=True)
+    return effect
 
 
 @seasons.command("list")

@@ -53,12 +53,12 @@ def _kit_columns(header: Sequence[str]) -> dict[str, str]:
 
 
 def stage_balances(
-    source: Source,
-    options: ReadOptions,
     how: RatingsOptions,
     at: datetime,
     start: float,
     names: dict[str, str],
+    source: Source,
+    options: ReadOptions,
     spool: IO[bytes],
     work: Work,
 ) -> Staged:

@@ -6,8 +6,9 @@ from pathlib import Path
 from rating_ledger.adapters.files.columns import write_csv
 from rating_ledger.adapters.files.options import ReadOptions
 from rating_ledger.adapters.files.parsing import Problem
+from rating_ledger.adapters.files.records import json_lines
 from rating_ledger.adapters.files.staging import Staged
-from rating_ledger.adapters.files.tables import UNREADABLE, json_lines
+from rating_ledger.adapters.files.tables import UNREADABLE
 from rating_ledger.domain.errors import BadInput
 
 

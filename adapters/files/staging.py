@@ -18,8 +18,9 @@ from rating_ledger.adapters.files import dates, matches
 from rating_ledger.adapters.files.headings import Headings
 from rating_ledger.adapters.files.options import ReadOptions
 from rating_ledger.adapters.files.parsing import Parsed, Problem, fingerprint, parse_events, parse_rows
+from rating_ledger.adapters.files.records import json_lines
 from rating_ledger.adapters.files.source import Source
-from rating_ledger.adapters.files.tables import Rows, Table, json_lines, kind_of, table_of
+from rating_ledger.adapters.files.tables import Rows, Table, kind_of, table_of
 from rating_ledger.adapters.store.blocks import Block
 from rating_ledger.adapters.store.codec import decode, encode
 from rating_ledger.adapters.work import Work

@@ -1,17 +1,15 @@
 """CSV, TSV, spreadsheets and JSON records, all as a header and rows of text."""
 
 import csv
-import math
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time
-from itertools import chain, islice
-from typing import IO, Any
-
-from pydantic_core import PydanticSerializationError, from_json, to_json
+from itertools import islice
+from typing import Any
 
 from rating_ledger.adapters.files.options import ReadOptions
+from rating_ledger.adapters.files.records import json_kind, json_lines, parsed
 from rating_ledger.adapters.files.source import MAX_LINE, Source
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.values import plain
@@ -43,105 +41,20 @@ def kind_of(source: Source, sheet: str | None = None) -> str:
         start = text.read(MAX_LINE).lstrip()
     if "\0" in start[:200]:
         raise BadInput(f"{source.name} is not a text file. If it is UTF-16, give --encoding utf-16.")
-    if not start or start[0] == "{":
-        lines = [line for line in start.split("\n", 20)[:20] if line.strip()]
-        first = _parsed(lines[0]) if lines else {}
-        is_wrapper = isinstance(first, dict) and len(lines) == 1 and any(map(_is_records, first.values()))
-        is_spread = first is None and ((len(start) == MAX_LINE and len(lines) == 1) or _opens(lines))
-        return f"json:{_records_in(source, sheet)}" if is_wrapper or is_spread else "jsonl"
-    return f"json:{_records_in(source, sheet)}" if start[0] == "[" and start[1:].lstrip()[:1] in "{]" else "text"
-
-
-def _opens(lines: list[str]) -> bool:
-    """Whether a first line that is not JSON by itself is the start of one document, not a bad event."""
-    return lines[0].rstrip()[-1] in "{[," and len(lines) > 1 and not isinstance(_parsed(lines[-1]), dict)
-
-
-def _parsed(line: str) -> Any:
-    try:
-        return from_json(line)
-    except ValueError:
-        return None
-
-
-def _is_records(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
-
-
-def json_lines(source: Source, kind: str) -> Iterator[tuple[int, str]]:
-    """Each object's text, with its line or, in a JSON document, its place in the list."""
-    if kind == "jsonl":
-        yield from chain.from_iterable(source.passages())
-        return
-    import ijson
-
-    try:
-        with source.text() as text:
-            # A list inside an object has been measured already, in the search for it.
-            stream = _Bounded(source.name, text, MAX_LINE if kind == "json:item" else math.inf)
-            for number, item in enumerate(
-                ijson.items(stream, kind.partition(":")[2], buf_size=4096, use_float=True), 1
-            ):
-                stream.since_record = 0
-                if item != []:
-                    yield number, to_json(item).decode()
-    except (ijson.JSONError, PydanticSerializationError, UnicodeEncodeError) as error:
-        raise _not_json(source, error) from None
-
-
-def _records_in(source: Source, chosen: str | None) -> str:
-    """The path to a document's list of records, in ijson's terms."""
-    import ijson
-
-    lists: dict[str, str] = {}
-    try:
-        with source.text() as text:
-            stream = _Bounded(source.name, text)
-            for prefix, event, _ in ijson.parse(stream, buf_size=4096):
-                if len(prefix) > 1000:
-                    raise BadInput(f"{source.name} is nested too deeply.")
-                if event == "end_map" and f".{prefix}.".find(".item.") == len(prefix) - 4 >= 0:
-                    lists[prefix[:-5]], stream.since_record = prefix, 0
-                    if prefix == "item" or len(lists) > 100:
-                        break
-    except (ijson.JSONError, ValueError) as error:
-        raise error if isinstance(error, BadInput) else _not_json(source, error) from None
-    if len(lists) > 1 and chosen not in lists:
-        raise BadInput(f"{source.name} has the lists {quoted(list(lists))}. Choose one with --sheet.")
-    return lists[chosen] if chosen in lists else next(iter(lists.values()), "")
-
-
-def _not_json(source: Source, error: Exception) -> BadInput:
-    return BadInput(f"{source.name} is not valid JSON: {' '.join(str(error).split())[:200]}")
-
-
-@dataclass
-class _Bounded:
-    """Text as UTF-8 for the parser, which would otherwise hold a record of any size."""
-
-    name: str
-    text: IO[str]
-    most: float = MAX_LINE
-    since_record: int = 0
-
-    def read(self, size: int) -> bytes:
-        self.since_record += size
-        if self.since_record > self.most:
-            raise BadInput(f"{self.name}: a record is over {MAX_LINE:,} characters long.")
-        return self.text.read(size).encode()
+    return json_kind(source, start, sheet) or "text"
 
 
 def json_table(source: Source, kind: str) -> Table:
     """Nested fields are named by dotted path."""
     paths: dict[str, Any] = {}
     for _, line in json_lines(source, kind):
-        if isinstance(record := _parsed(line), dict) and len(paths) < 1000:
+        if isinstance(record := parsed(line), dict) and len(paths) < 1000:
             paths |= _leaves(record)
     header = list(paths)
 
     def rows() -> Rows:
         for number, line in json_lines(source, kind):
-            if isinstance(record := _parsed(line), dict):
+            if isinstance(record := parsed(line), dict):
                 leaves = _leaves(record)
                 yield number, [_text(leaves.get(path)) for path in header]
             else:

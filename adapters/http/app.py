@@ -47,8 +47,7 @@ def create_app(ledger: Ledger, *, ticks: bool = True, processes: bool = False) -
         for chore in chores:
             chore.cancel()
         await service.committer.finish()
-        for lane in lanes:
-            lane.close()
+        await asyncio.gather(*(lane.close() for lane in lanes))
 
     # The interactive documentation is off because it loads scripts from another host.
     app = FastAPI(

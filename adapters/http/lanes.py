@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import get_context
+from multiprocessing.process import BaseProcess
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from starlette.exceptions import HTTPException
@@ -22,6 +23,7 @@ from rating_ledger.adapters.work import start_worker
 P = ParamSpec("P")
 T = TypeVar("T")
 _SIZE_BYTES = 8
+_LEAVING_SECONDS = 10
 
 
 class Lane:
@@ -30,6 +32,7 @@ class Lane:
     def __init__(self, ledger: Ledger, own_process: bool, niceness: int = 0) -> None:
         self._ledger, self._own_process, self._niceness = ledger, own_process, niceness
         self._waiting, self._turn = 0, asyncio.Lock()
+        self._worker: BaseProcess | None = None
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
     async def run(self, job: Callable[Concatenate[Ledger, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -48,7 +51,13 @@ class Lane:
         answer: T = result
         return answer
 
-    def close(self) -> None:
+    async def close(self) -> None:
+        """It waits for the worker, so that the service is the last to close the ledger and folds its WAL file in."""
+        self._hang_up()
+        if self._worker:
+            await asyncio.to_thread(self._worker.join, _LEAVING_SECONDS)
+
+    def _hang_up(self) -> None:
         """The worker leaves once it sees the connection end. The next job would start another."""
         if self._streams:
             self._streams[1].close()
@@ -57,13 +66,13 @@ class Lane:
     async def _exchange(self, request: bytes) -> Any:
         # A process pool would hand each job through two more threads, which costs a tenth of a commit.
         if self._streams and self._streams[0].at_eof():
-            self.close()
+            self._hang_up()
         reader, writer = self._streams = self._streams or await self._start()
         try:
             writer.write(request)
             return pickle.loads(await reader.readexactly(int.from_bytes(await reader.readexactly(_SIZE_BYTES))))
         except BaseException as error:
-            self.close()  # Or the next job might be given this one's answer.
+            self._hang_up()  # Or the next job might be given this one's answer.
             if isinstance(error, EOFError | OSError):
                 raise HTTPException(503, "A worker was interrupted. Sending the same request again is safe.") from None
             raise
@@ -73,6 +82,7 @@ class Lane:
         with theirs:
             worker = get_context("spawn").Process(target=_work, args=(self._ledger.opener(), theirs, self._niceness))
             worker.start()
+        self._worker = worker
         atexit.register(worker.kill)  # A forced stop closes no lane, and Python would wait for the worker.
         return await asyncio.open_connection(sock=ours)
 

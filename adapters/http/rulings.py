@@ -8,8 +8,8 @@ from pydantic import Field, JsonValue
 from rating_ledger.adapters.http.answers import Body, answer
 from rating_ledger.adapters.http.limits import MAX_BATCH
 from rating_ledger.adapters.http.service import Admin, Ingester, Service, TheService
+from rating_ledger.adapters.ledger.drafts import Effect
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.ledger.rulings import Effect
 from rating_ledger.adapters.ledger.tokens import Token
 from rating_ledger.domain.events import DEFAULT_KIT
 from rating_ledger.domain.rules import RuleSet

@@ -26,6 +26,9 @@ class Service:
     staff: Lane
     is_closing: bool = False
 
+    def token_of(self, secret: str) -> Token | None:
+        return self.ledger.live_tokens().get(hash_of(secret))
+
     def lane(self, token: Token | None, is_past: bool = False) -> Lane:
         return self.staff if token else self.past if is_past else self.visitors
 
@@ -49,7 +52,7 @@ def allowed(token: Token | None, scope: Scope) -> Token:
 
 def _needs(scope: Scope) -> Any:
     def check(service: TheService, bearer: _Bearer) -> Token:
-        return allowed(service.ledger.live_tokens().get(hash_of(bearer.credentials)) if bearer else None, scope)
+        return allowed(service.token_of(bearer.credentials) if bearer else None, scope)
 
     return Depends(check)
 
@@ -57,7 +60,7 @@ def _needs(scope: Scope) -> Any:
 def _viewer(service: TheService, bearer: _Bearer) -> Token | None:
     if bearer is None:
         return None
-    token = service.ledger.live_tokens().get(hash_of(bearer.credentials))
+    token = service.token_of(bearer.credentials)
     return None if token and token.scope == "ingest" else allowed(token, "read")
 
 

@@ -184,9 +184,9 @@ class LedgerCore:
             snapshot = self._snapshot(log, tracked)
             if tracked < head and catch_up:
                 from rating_ledger.adapters.store.batch import Batch
-                from rating_ledger.adapters.store.projector import project
+                from rating_ledger.adapters.store.projector import Projection
 
-                project(Batch(log, snapshot.calendar), tracked, self._sizes).write()
+                Projection(Batch(log, snapshot.calendar), tracked, self._sizes).write()
                 snapshot.tracked = head
             yield snapshot
 

@@ -3,11 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
-from typing import IO
+from typing import IO, TypedDict, Unpack
 
 from eventsourcing.persistence import Tracking
 
@@ -29,7 +30,7 @@ from rating_ledger.adapters.ledger.writing import LedgerWriter, store
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import Block
 from rating_ledger.adapters.store.lock import POLL_SECONDS
-from rating_ledger.adapters.store.projector import project
+from rating_ledger.adapters.store.projector import Projection
 from rating_ledger.adapters.store.schema import TAPE_AHEAD
 from rating_ledger.adapters.store.tapes import Tapes
 from rating_ledger.adapters.work import QUIET, Work
@@ -41,79 +42,66 @@ Piece = tuple[Block, dict[int, Container[int] | None]]
 """Events; and by index those that the check doubted, each with its later retractions, or None if it was refused."""
 
 
-class LedgerImports(LedgerWriter):
-    def import_files(
-        self,
-        *files: File,
-        options: ReadOptions | None = None,
-        skip_invalid: bool = False,
-        rejects: File = ".",
-        dry_run: bool = False,
-        actor: str | None = None,
-        work: Work = QUIET,
-    ) -> ImportReport:
-        """Import events, or matches from tables; "-" is standard input. Running it again adds only what is new.
+class ImportHow(TypedDict, total=False):
+    """Options of every import.
 
-        Any bad line raises `RowsRefused`, unless `skip_invalid` sends it to a file in the folder `rejects`.
-        """
-        read = options or ReadOptions()
-        folder = Path(rejects) if skip_invalid else None
-        return self._import(files, lambda s, spool: stage(s, read, spool, work), read, folder, dry_run, actor, work)
+    Any bad line raises `RowsRefused`, unless `skip_invalid` sends it to a file in the folder `rejects`.
+    """
+
+    options: ReadOptions
+    skip_invalid: bool
+    rejects: File
+    dry_run: bool
+    actor: str | None
+    work: Work
+
+
+class LedgerImports(LedgerWriter):
+    def import_files(self, *files: File, **settings: Unpack[ImportHow]) -> ImportReport:
+        """Import events, or matches from tables; "-" is standard input. Running it again adds only what is new."""
+        return self._import(files, stage, None, **settings)
 
     def import_ratings(
-        self,
-        *files: File,
-        at: When,
-        how: RatingsOptions | None = None,
-        options: ReadOptions | None = None,
-        skip_invalid: bool = False,
-        rejects: File = ".",
-        dry_run: bool = False,
-        actor: str | None = None,
-        work: Work = QUIET,
+        self, *files: File, at: When, how: RatingsOptions | None = None, **settings: Unpack[ImportHow]
     ) -> ImportReport:
         """Import opening balances, dated `at`, and any display names beside them."""
-        read, ratings, when = options or ReadOptions(), how or RatingsOptions(), time_of(at, "at")
-        start, names = self.rules().start, dict[str, str]()
-
-        def read_file(source: Source, spool: IO[bytes]) -> Staged:
-            return stage_balances(source, read, ratings, when, start, names, spool, work)
-
-        guard = None if ratings.overwrite else before_first_match
-        report = self._import(
-            files, read_file, read, Path(rejects) if skip_invalid else None, dry_run, actor, work, guard
-        )
-        if names and not dry_run:
+        how, names = how or RatingsOptions(), dict[str, str]()
+        read = partial(stage_balances, how, time_of(at, "at"), self.rules().start, names)
+        report = self._import(files, read, None if how.overwrite else before_first_match, **settings)
+        if names and not report.dry_run:
             self.set_names(names)
         return report
 
     def _import(
         self,
         files: Sequence[File],
-        read_file: Callable[[Source, IO[bytes]], Staged],
-        options: ReadOptions,
-        rejects: Path | None,
-        dry_run: bool,
-        actor: str | None,
-        work: Work,
-        guard: Guard | None = None,
+        read: Callable[[Source, ReadOptions, IO[bytes], Work], Staged],
+        guard: Guard | None,
+        options: ReadOptions | None = None,
+        skip_invalid: bool = False,
+        rejects: File = ".",
+        dry_run: bool = False,
+        actor: str | None = None,
+        work: Work = QUIET,
     ) -> ImportReport:
-        actor = self._actor(actor)
+        actor, options = self._actor(actor), options or ReadOptions()
         with ExitStack() as stack:
             try:
                 spool = stack.enter_context(TemporaryFile())
-                staged = [read_file(stack.enter_context(Source.open(f, options.encoding)), spool) for f in files]
+                staged = [
+                    read(stack.enter_context(Source.open(f, options.encoding)), options, spool, work) for f in files
+                ]
                 spool.flush()
             except OSError as error:
                 raise StoreError(f"The temporary folder: {error.strerror}. Free some space, or set TMPDIR.") from None
             with self._reading() as snapshot:
                 report = check(snapshot, staged, self._sizes, dry_run, work, guard)
-            if report.problems and rejects is None:
+            if report.problems and not skip_invalid:
                 raise RowsRefused(report.problems)
             if not dry_run:
                 for file in staged:
-                    if file.problems and rejects:
-                        file.reading.rejects_file = str(write_rejects(file, rejects, options))
+                    if file.problems:
+                        file.reading.rejects_file = str(write_rejects(file, Path(rejects), options))
                 self._commit(staged, report, actor, work)
         return report
 
@@ -136,7 +124,7 @@ class LedgerImports(LedgerWriter):
                         f"{report.appended:,} events were stored. Run the import again."
                     ) from None
                 if not is_large:
-                    store(project(batch, batch.start, self._sizes))
+                    store(Projection(batch, batch.start, self._sizes))
                 elif batch.size:
                     # Rewriting the standings after every batch would cost more than all the rest.
                     batch.write_log()

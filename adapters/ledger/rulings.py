@@ -1,93 +1,20 @@
 """Corrections, bans, season ends and rule changes. Each can be previewed, and says who moved."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from hashlib import sha256
-from typing import Any, TypedDict, Unpack
+from collections.abc import Mapping
+from typing import Any, Unpack
 from uuid import uuid4
 
 from rating_ledger.adapters.files.rules import Rules, RulesSource
-from rating_ledger.adapters.ledger.core import Snapshot, When, time_of
+from rating_ledger.adapters.ledger.core import When, time_of
+from rating_ledger.adapters.ledger.drafts import Draft, Effect, How, LedgerDrafts
 from rating_ledger.adapters.ledger.selecting import Selection, statuses
-from rating_ledger.adapters.ledger.writing import LedgerWriter, store
-from rating_ledger.adapters.store.batch import Batch
-from rating_ledger.adapters.store.codec import TOPIC_OF, TOPICS, encode
-from rating_ledger.adapters.store.projector import project
 from rating_ledger.domain import events as e
-from rating_ledger.domain.admission import ADJUSTMENT, BAN, MATCH, MatchStatus
-from rating_ledger.domain.errors import BadInput, StalePreview
+from rating_ledger.domain.admission import ADJUSTMENT, BAN, MatchStatus
+from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.values import DAWN_US, DUSK_US, checked_id, from_us, to_us
-from rating_ledger.projections.seats import Change
-
-_ORDINARY = {TOPIC_OF[model] for model in (e.MatchFinished, e.DecayTick, e.RatingImported)}
 
 
-class How(TypedDict, total=False):
-    """Options of every ruling.
-
-    `dry_run` works out the same effect and writes nothing. `previewed_at` is the `position` that a
-    dry run gave: the ruling is refused if that preview no longer holds. With an `event_id`, a delayed retry
-    cannot undo a later ruling.
-    """
-
-    dry_run: bool
-    previewed_at: int | None
-    event_id: str | None
-    actor: str | None
-
-
-@dataclass
-class Effect:
-    """What a ruling did, or would do. `position` is the log's last: for a dry run, the one previewed at."""
-
-    changes: list[Change] = field(default_factory=list)
-    matches: list[str] = field(default_factory=list)
-    notify: list[str] = field(default_factory=list)
-    appended: int = 0
-    duplicates: int = 0
-    position: int = 0
-    dry_run: bool = False
-
-
-@dataclass
-class _Draft:
-    """A ruling while its events are being gathered."""
-
-    snapshot: Snapshot
-    batch: Batch
-    actor: str
-    effect: Effect
-    event_id: str | None
-    selected: list[MatchStatus] = field(default_factory=list)
-
-    def offer(self, model: type[e.Event], **fields: Any) -> int:
-        if self.event_id is not None and issubclass(model, e.StateChange):
-            # One ruling can be many events, and each needs an id of its own.
-            parts = self.event_id, model.__name__, *map(fields.get, ("match_id", "player", "ban_position"))
-            fields["event_id"] = sha256(repr(parts).encode()).hexdigest()[:32]
-        encoded = encode(e.checked(model, fields))
-        self.batch.fetch([encoded.subject])
-        position, is_duplicate = self.batch.offer(encoded, self.actor)
-        self.effect.duplicates += is_duplicate
-        return position
-
-    def rule_on(self, match: MatchStatus, model: type[e.Event], **fields: Any) -> None:
-        self.selected.append(match)
-        if self.offer(model, **fields | {"match_id": match.facts.match_id}) > self.batch.start:
-            self.effect.matches.append(match.facts.match_id)
-
-    def void(self, match: MatchStatus, reason: str, ban: int | None = None) -> None:
-        # A void on other grounds is recorded although it moves nothing, so that an unban spares the match.
-        is_further = match.voids and all(void.ban_position != ban for void in match.voids)
-        event_id = uuid4().hex if is_further else None
-        self.rule_on(match, e.MatchVoided, reason=reason, ban_position=ban, event_id=event_id)
-
-    def named(self, match_ids: Sequence[str]) -> list[MatchStatus]:
-        self.batch.fetch(MATCH + checked_id(match_id, "match_id") for match_id in match_ids)
-        return [self.batch.match(match_id) for match_id in dict.fromkeys(match_ids)]
-
-
-class LedgerRulings(LedgerWriter):
+class LedgerRulings(LedgerDrafts):
     def void(
         self,
         *match_ids: str,
@@ -106,7 +33,7 @@ class LedgerRulings(LedgerWriter):
         if selection.since_us > selection.until_us:
             raise BadInput("since, until: the range ends before it starts. Swap them.")
 
-        def gather(draft: _Draft) -> None:
+        def gather(draft: Draft) -> None:
             if player is not None:
                 draft.snapshot.tables.known(checked_id(player, "player"))
             for match in draft.named(match_ids) if match_ids else self._select(draft, selection, kit):
@@ -115,7 +42,7 @@ class LedgerRulings(LedgerWriter):
         return self._rule(gather, how)
 
     def reinstate(self, *match_ids: str, reason: str, **how: Unpack[How]) -> Effect:
-        def gather(draft: _Draft) -> None:
+        def gather(draft: Draft) -> None:
             for match in draft.named(match_ids):
                 draft.rule_on(match, e.MatchReinstated, reason=reason)
 
@@ -124,7 +51,7 @@ class LedgerRulings(LedgerWriter):
     def correct(self, match_id: str, facts: Mapping[str, Any], *, reason: str, **how: Unpack[How]) -> Effect:
         """Replace some of a match's facts, such as `{"winner": "ada"}`; the others stay."""
 
-        def gather(draft: _Draft) -> None:
+        def gather(draft: Draft) -> None:
             (match,) = draft.named([match_id])
             draft.rule_on(match, e.MatchCorrected, **match.facts.amended(facts) | {"reason": reason})
 
@@ -143,7 +70,7 @@ class LedgerRulings(LedgerWriter):
     ) -> Effect:
         """Add `delta` to a rating. With an `adjustment_id`, sending it again is harmless."""
 
-        def gather(draft: _Draft) -> None:
+        def gather(draft: Draft) -> None:
             draft.snapshot.tables.known(checked_id(player, "player"))
             draft.snapshot.tables.check_kit(kit)
             identity = uuid4().hex if adjustment_id is None else checked_id(adjustment_id, "adjustment_id")
@@ -171,7 +98,7 @@ class LedgerRulings(LedgerWriter):
         if all_matches and void_since is None:
             raise BadInput("To void all their matches, also give the time from which to void them.")
 
-        def gather(draft: _Draft) -> None:
+        def gather(draft: Draft) -> None:
             draft.snapshot.tables.known(checked_id(player, "player"))
             ban = draft.offer(e.PlayerBanned, player=player, reason=reason)
             if void_since is not None:
@@ -184,7 +111,7 @@ class LedgerRulings(LedgerWriter):
     def unban(self, player: str, *, reason: str, reinstate: bool = False, **how: Unpack[How]) -> Effect:
         """Show a player again. With `reinstate`, also undo the voids that rest on their ban alone."""
 
-        def gather(draft: _Draft) -> None:
+        def gather(draft: Draft) -> None:
             draft.snapshot.tables.known(checked_id(player, "player"))
             ban = draft.snapshot.calendar.last_bans.get(player)
             draft.offer(e.PlayerUnbanned, player=player, reason=reason)
@@ -207,7 +134,7 @@ class LedgerRulings(LedgerWriter):
     def end_season(self, season: str, at: When | None = None, **how: Unpack[How]) -> Effect:
         """End a season at `at`, by default now. One that has already ended stays as it is."""
 
-        def gather(draft: _Draft) -> None:
+        def gather(draft: Draft) -> None:
             ended = {name: from_us(us) for (us, _), name in draft.snapshot.calendar.seasons.items()}
             draft.offer(e.SeasonEnded, season=season, at=ended.get(season) or self._at(at))
 
@@ -226,49 +153,10 @@ class LedgerRulings(LedgerWriter):
         fields = {"rules": Rules.load(rules), "at": at, "retroactive": retroactive, "reason": reason}
         return self._rule(lambda draft: draft.offer(e.RulesChanged, **fields), how)
 
-    def _select(self, draft: _Draft, selection: Selection, kit: str | None = None) -> list[MatchStatus]:
+    def _select(self, draft: Draft, selection: Selection, kit: str | None = None) -> list[MatchStatus]:
         if kit is not None:
             draft.snapshot.tables.check_kit(checked_id(kit, "kit"))
         return selection.matches(draft.batch, self._tapes(draft.snapshot, None if kit is None else [kit]))
-
-    def _rule(self, gather: Callable[[_Draft], object], how: How, about: str | None = None) -> Effect:
-        """A dry run and a commit do the same work; only the commit holds the lock and stores it."""
-        if unknown := how.keys() - How.__annotations__:
-            raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-        effect = Effect(dry_run=how.get("dry_run", False))
-        with self._reading() if effect.dry_run else self._writing() as snapshot:
-            batch = Batch(snapshot.log, snapshot.calendar)
-            draft = _Draft(snapshot, batch, self._actor(how.get("actor")), effect, how.get("event_id"))
-            gather(draft)
-            if (previewed_at := how.get("previewed_at")) is not None:
-                _check_preview(snapshot, snapshot.position_of(previewed_at, "previewed_at"), draft.selected)
-            projection = project(
-                batch,
-                batch.start,
-                self._sizes,
-                pages_are_current=snapshot.tracked == batch.start,
-                to_store=not effect.dry_run,
-            )
-            effect.changes = projection.changes()
-            if not effect.dry_run:
-                store(projection)
-        opponents = {player for match in draft.selected for player in (match.facts.player_a, match.facts.player_b)}
-        if effect.matches:
-            effect.notify = sorted((opponents | {change.player for change in effect.changes}) - {about})
-        effect.appended = batch.size
-        effect.position = batch.start if effect.dry_run else batch.position
-        return effect
-
-
-def _check_preview(snapshot: Snapshot, position: int, selected: Iterable[MatchStatus]) -> None:
-    rulings = [topic for topic in TOPICS if topic not in _ORDINARY]
-    causes = [
-        f"a {stored.topic.split('.')[0]} came at position {stored.id}"
-        for stored in snapshot.log.recorder.select_notifications(position + 1, 1, topics=rulings)
-    ]
-    causes += [f"match {m.facts.match_id!r} is now selected too" for m in selected if m.origin > position]
-    if causes:
-        raise StalePreview(f"The preview at position {position} no longer holds: {causes[0]}. Preview again.")
 
 
 def _us(when: When | None, name: str, default: int) -> int:

@@ -9,12 +9,11 @@ from rating_ledger.adapters.ledger.core import Snapshot, When, now, time_of
 from rating_ledger.adapters.ledger.reading import LedgerReader
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.codec import Encoded, encode
-from rating_ledger.adapters.store.projector import Projection, project, try_rewind
+from rating_ledger.adapters.store.projector import Projection
 from rating_ledger.domain.calendar import Moment, rules_at
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import DecayTick, Event, MatchFacts, MatchFinished
 from rating_ledger.domain.values import checked_id
-from rating_ledger.projections.edits import Edits
 from rating_ledger.projections.receipts import Receipt, by_player, player_result, why_unrated
 from rating_ledger.projections.rows import Row, match_row
 
@@ -74,35 +73,30 @@ class LedgerWriter(LedgerReader):
         watch = defaultdict(set)
         for receipt, facts, _ in matches:
             watch[facts.kit].add(receipt.position)
-        projection = project(batch, batch.start, self._sizes, watch)
+        projection = Projection(batch, batch.start, self._sizes, watch)
         store(projection)
-        self._complete(projection, matches)
+        _complete(projection, matches)
         return answers
 
-    def _complete(self, projection: Projection, matches: Sequence[tuple[Receipt, MatchFacts, Row]]) -> None:
-        """Fill in the receipts of matches from the trace of the fold."""
-        sides, timeline = projection.sides(), projection.timeline
-        retried: defaultdict[str, list[Moment]] = defaultdict(list)
-        for receipt, facts, row in matches:
-            if receipt.duplicate and receipt.position not in sides:
-                retried[facts.kit].append((row.at_us, receipt.position))
-        # A server that lost the first answer still wants it. Recent ones cost only a short rewind.
-        for kit, moments in retried.items():
-            for back_to in dict.fromkeys([min(moments), max(moments)]):
-                origins = {origin for _, origin in moments}
-                if again := try_rewind(
-                    projection, kit, projection.tapes.tails([kit])[kit], Edits(), origins, self._sizes, back_to
-                ):
-                    sides |= again.sides
-                    break
-        for receipt, facts, row in matches:
-            rules = rules_at(timeline.eras, (row.at_us, receipt.position))
-            receipt.match_id, receipt.kit = facts.match_id, facts.kit
-            if pair := sides.get(receipt.position):
-                receipt.players = [player_result(rules, *side) for side in by_player(facts, row, pair)]
-            else:
-                receipt.unrated_because = why_unrated(rules, row.kind, row.value)
-            receipt.rated = receipt.unrated_because is None
+
+def _complete(projection: Projection, matches: Sequence[tuple[Receipt, MatchFacts, Row]]) -> None:
+    """Fill in the receipts of matches from the trace of the fold."""
+    sides, timeline = projection.sides(), projection.timeline
+    retried: defaultdict[str, list[Moment]] = defaultdict(list)
+    for receipt, facts, row in matches:
+        if receipt.duplicate and receipt.position not in sides:
+            retried[facts.kit].append((row.at_us, receipt.position))
+    # A server that lost the first answer still wants it. Recent ones cost only a short rewind.
+    for kit, moments in retried.items():
+        sides |= projection.sides_again(kit, moments)
+    for receipt, facts, row in matches:
+        rules = rules_at(timeline.eras, (row.at_us, receipt.position))
+        receipt.match_id, receipt.kit = facts.match_id, facts.kit
+        if pair := sides.get(receipt.position):
+            receipt.players = [player_result(rules, *side) for side in by_player(facts, row, pair)]
+        else:
+            receipt.unrated_because = why_unrated(rules, row.kind, row.value)
+        receipt.rated = receipt.unrated_because is None
 
 
 def _matches(

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
@@ -26,129 +25,121 @@ from rating_ledger.projections.sizes import Sizes
 from rating_ledger.projections.update import KitUpdate, replay_twice
 
 
-@dataclass
 class Projection:
-    """The effect of a batch, worked out but not yet stored."""
+    """What takes the read tables from position `since` to the end of a batch. It stores nothing until `write`.
 
-    batch: Batch
-    timeline: Timeline
-    tables: Tables
-    tapes: Tapes
-    updates: list[KitUpdate] = field(default_factory=list)
-    rewound: set[str] = field(default_factory=set)
-    relist: set[str] = field(default_factory=set)
+    `watch` names, by kit, the rows whose arithmetic is wanted. A `preview` skips what only storing needs.
+    """
+
+    def __init__(
+        self,
+        batch: Batch,
+        since: int,
+        sizes: Sizes,
+        watch: Mapping[str, Collection[int]] | None = None,
+        preview: bool = False,
+        can_rewind: bool = True,
+    ) -> None:
+        calendar = batch.calendar.plus(batch.calendar_records)
+        self.batch, self.timeline = batch, Timeline.of(calendar, batch.position)
+        self._since, self._sizes, self._watch, self._preview = since, sizes, watch or {}, preview
+        self._tables, self._tapes = Tables(batch.log.session, calendar, batch.position), Tapes(batch.log.session, sizes)
+        self._updates: list[KitUpdate] = []
+        self._with_new_pages: list[str] = []
+
+        edits, old = batch.editor.by_kit(), Timeline.of(calendar, since) if since else None
+        if old and can_rewind and since == batch.start and old.agrees_with(self.timeline):
+            to_replay = self._rewind_each(edits)
+            if self.timeline.settled_us > old.settled_us and old.rules.decay_per_day:
+                self._updates += list(self._decay(but_not=to_replay))
+        else:
+            to_replay = sorted({*self._tables.kits(), *edits})
+        if to_replay:
+            self._updates += self._replay(to_replay, edits, old)
 
     def sides(self) -> dict[int, tuple[Side, Side]]:
-        return {origin: pair for update in self.updates for origin, pair in update.sides.items()}
+        return {origin: pair for update in self._updates for origin, pair in update.sides.items()}
+
+    def sides_again(self, kit: str, moments: Collection[Moment]) -> dict[int, tuple[Side, Side]]:
+        """Once written: the arithmetic of rows that were already there, if the kit's pages still reach them."""
+        tail, origins = self._tapes.tails([kit])[kit], {origin for _, origin in moments}
+        for back_to in dict.fromkeys([min(moments), max(moments)]):
+            if update := self._rewind(kit, tail, Edits(), origins, back_to):
+                return update.sides
+        return {}
 
     def changes(self) -> list[Change]:
-        return changes_between(pair for update in self.updates for pair in update.pairs())
+        return changes_between(pair for update in self._updates for pair in update.pairs())
 
     def write(self) -> None:
-        session = self.batch.log.session
-        self.tapes.save([update.tape for update in self.updates])
-        for update in self.updates:
-            if update.tape.kit in self.rewound and len(update.tape.new) > len(update.tape.old):
-                self.tapes.seal_old_pages(update.tape.kit, self.timeline.calendar.last_boundary)
-        session.upsert(seats, chain.from_iterable(self._changed_seats()))
-        self.tables.relist(self.relist)
-        self.batch.log.recorder.insert_tracking(Tracking(PROJECTION, self.batch.position))
+        log, calendar = self.batch.log, self.timeline.calendar
+        self._tapes.save([update.tape for update in self._updates])
+        for kit in self._with_new_pages:
+            self._tapes.seal_old_pages(kit, calendar.last_boundary)
+        rulings = [record.event for record in calendar.after(self._since)]
+        relist = {event.player for event in rulings if isinstance(event, PlayerRuling)}
 
-    def _changed_seats(self) -> Iterator[list[Seat]]:
-        """It also notes who has to be listed again."""
-        for update in self.updates:
-            self.relist.update(update.were_placed)
-            for changed in update.seats():
-                self.relist.update([seat.player for seat in changed if seat.placed])
-                yield changed
+        def changed_seats() -> Iterator[list[Seat]]:
+            for update in self._updates:
+                relist.update(update.were_placed)
+                for some in update.seats():
+                    relist.update([seat.player for seat in some if seat.placed])
+                    yield some
 
+        log.session.upsert(seats, chain.from_iterable(changed_seats()))
+        self._tables.relist(relist)
+        log.recorder.insert_tracking(Tracking(PROJECTION, self.batch.position))
 
-def project(
-    batch: Batch,
-    since: int,
-    sizes: Sizes,
-    watch: Mapping[str, Collection[int]] | None = None,
-    pages_are_current: bool = True,
-    to_store: bool = True,
-) -> Projection:
-    """What takes the read tables from position `since` to the end of `batch`.
-
-    `watch` names, by kit, the rows whose arithmetic is wanted.
-    """
-    session, watch, edits = batch.log.session, watch or {}, batch.editor.by_kit()
-    calendar = batch.calendar.plus(batch.calendar_records)
-    new = Timeline.of(calendar, batch.position)
-    old = Timeline.of(calendar, since) if since else None
-    projection = Projection(batch, new, Tables(session, calendar, batch.position), Tapes(session, sizes))
-    if calendar.last_position > since:
-        rulings = (record.event for record in calendar.records if record.position > since)
-        projection.relist.update(event.player for event in rulings if isinstance(event, PlayerRuling))
-
-    is_behind = since < batch.start or not pages_are_current
-    if old is None or is_behind or (old.eras, old.boundaries) != (new.eras, new.boundaries):
-        to_replay = sorted({*projection.tables.kits(), *edits})
-    else:
-        to_replay = []
-        for kit, tail in projection.tapes.tails(edits).items():
-            if update := try_rewind(projection, kit, tail, edits[kit], watch.get(kit, ()), sizes):
-                projection.updates.append(update)
-                projection.rewound.add(kit)
+    def _rewind_each(self, edits: Mapping[str, Edits]) -> list[str]:
+        """Update the kits whose pages reach back far enough, and give the others."""
+        others = []
+        for kit, tail in self._tapes.tails(edits).items():
+            own = edits[kit]
+            is_few = own.rows.size + len(own.ends) <= self._sizes.rewind_rows
+            if is_few and (update := self._rewind(kit, tail, own, self._watch.get(kit, ()), own.earliest())):
+                self._updates.append(update)
+                self._with_new_pages += [kit] * (len(update.tape.new) > len(update.tape.old))
             else:
-                to_replay.append(kit)
-        if new.settled_us > old.settled_us and new.rules.decay_per_day:
-            projection.updates += _decay(projection, new, set(to_replay))
+                others.append(kit)
+        return others
 
-    def replay(engine: Engine, tape: KitTape) -> KitUpdate:
-        return replay_twice(
-            engine, tape, edits.get(tape.kit, Edits()), old, new, watch.get(tape.kit, ()), sizes, to_store
-        )
-
-    tapes = [projection.tapes.load(kit) for kit in to_replay]
-    engine_for(2 * sum(edits[kit].rows.size for kit in to_replay if kit in edits))
-    projection.updates += each_kit(tapes, replay, passes=2 if old else 1)
-    return projection
-
-
-def try_rewind(
-    projection: Projection,
-    kit: str,
-    tail: Tail,
-    edits: Edits,
-    watch: Collection[int],
-    sizes: Sizes,
-    back_to: Moment | None = None,
-) -> KitUpdate | None:
-    """The update by way of the kit's last pages, or None if they do not reach back far enough."""
-    moments = [
-        *zip(edits.rows.at_us.tolist(), edits.rows.origin.tolist(), strict=True),
-        *(end[:2] for end in edits.ends),
-    ]
-    timeline = projection.timeline
-    earliest, boundary = back_to or min(moments), timeline.calendar.last_boundary
-    if earliest < boundary or len(moments) > sizes.rewind_rows:
-        return None
-    tapes, tables, last = projection.tapes, projection.tables, tail.last
-    pages, open_page = [], None
-    if last and earliest <= last.last:
-        pages = [last] if earliest > last.first else tapes.since(kit, earliest)
-        if any(page.undo is None or page.first < boundary for page in pages):
+    def _rewind(self, kit: str, tail: Tail, edits: Edits, watch: Collection[int], earliest: Moment) -> KitUpdate | None:
+        last, boundary = tail.last, self.timeline.calendar.last_boundary
+        if earliest < boundary:
             return None
-    elif last and last.undo is not None and last.first > boundary and last.size < sizes.page_rows:
-        open_page = last
-    players = list(edits.players)
-    stored = tables.seats_in(kit, players + [player for player, _ in read_undo(pages).values()])
-    newcomers = [player for player in players if player not in stored]
-    change = TapeChange(kit, pages, first_new_slot=tail.roster_size, newcomers=newcomers)
-    return rewind(change, edits, open_page, stored, timeline, watch, partial(tables.rival, kit), sizes)
+        pages, open_page = [], None
+        if last and earliest <= last.last:
+            pages = [last] if earliest > last.first else self._tapes.since(kit, earliest)
+            if any(page.undo is None or page.first < boundary for page in pages):
+                return None
+        elif last and last.undo is not None and last.first > boundary and last.size < self._sizes.page_rows:
+            open_page = last
+        stored = self._tables.seats_in(kit, [*edits.players, *(player for player, _ in read_undo(pages).values())])
+        newcomers = [player for player in edits.players if player not in stored]
+        change, find_rival = (
+            TapeChange(kit, pages, (), {}, tail.roster_size, newcomers),
+            partial(self._tables.rival, kit),
+        )
+        return rewind(change, edits, open_page, stored, self.timeline, watch, find_rival, self._sizes)
 
+    def _replay(self, kits: list[str], edits: Mapping[str, Edits], old: Timeline | None) -> list[KitUpdate]:
+        def replay(engine: Engine, tape: KitTape) -> KitUpdate:
+            own, watch = edits.get(tape.kit, Edits()), self._watch.get(tape.kit, ())
+            return replay_twice(engine, tape, own, old, self.timeline, watch, self._sizes, not self._preview)
 
-def _decay(projection: Projection, timeline: Timeline, replayed: Collection[str]) -> Iterable[KitUpdate]:
-    """A tick changes only what is shown, so it needs the idle standings and no replay."""
-    done = {(seat.player, seat.kit) for update in projection.updates for _, seat in update.pairs()}
-    idle: defaultdict[str, list[Seat]] = defaultdict(list)
-    for seat in projection.tables.decaying(timeline.settled_us):
-        if seat.kit not in replayed and seat[:2] not in done:
-            idle[seat.kit].append(seat)
-    for kit, old in idle.items():
-        new = seats_from_states(kit, timeline.rules, timeline.settled_us, [(s.player, s.slot, s.state()) for s in old])
-        yield KitUpdate(TapeChange(kit)).with_seats([pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]])
+        engine_for(2 * sum(edits[kit].rows.size for kit in kits if kit in edits))
+        return each_kit([self._tapes.load(kit) for kit in kits], replay, passes=2 if old else 1)
+
+    def _decay(self, but_not: Collection[str]) -> Iterable[KitUpdate]:
+        """A tick changes only what is shown, so it needs the idle standings and no replay."""
+        rules, settled_us = self.timeline.rules, self.timeline.settled_us
+        done = {(seat.player, seat.kit) for update in self._updates for _, seat in update.pairs()}
+        idle: defaultdict[str, list[Seat]] = defaultdict(list)
+        for seat in self._tables.decaying(settled_us):
+            if seat.kit not in but_not and seat[:2] not in done:
+                idle[seat.kit].append(seat)
+        for kit, old in idle.items():
+            new = seats_from_states(kit, rules, settled_us, [(seat.player, seat.slot, seat.state()) for seat in old])
+            yield KitUpdate(TapeChange(kit)).with_seats(
+                [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]
+            )

@@ -6,7 +6,7 @@ from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import decoded
 from rating_ledger.adapters.store.layout import reset
 from rating_ledger.adapters.store.log import Log
-from rating_ledger.adapters.store.projector import project
+from rating_ledger.adapters.store.projector import Projection
 from rating_ledger.adapters.store.tapes import Tapes
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.calendar import Calendar
@@ -52,4 +52,4 @@ def rebuild(log: Log, sizes: Sizes, work: Work) -> None:
     if not calendar.eras or calendar.eras[0].start[0] != DAWN_US:
         raise StoreError("The log does not open with its rules. Restore it from a backup or an export.")
     work.progress("Rating", 0, None)
-    project(Batch(log, calendar), 0, sizes).write()
+    Projection(Batch(log, calendar), 0, sizes).write()

@@ -12,7 +12,6 @@ from starlette.exceptions import HTTPException
 from rating_ledger.adapters.http.rulings import Ban, Correct, Reinstate, Ruling, Unban, Void, rule
 from rating_ledger.adapters.http.service import TheService, allowed
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.ledger.tokens import hash_of
 from rating_ledger.adapters.web.pages import PAGE_SIZE
 from rating_ledger.adapters.web.rendering import COOKIE, SignedIn, form_key, link, page
 from rating_ledger.domain.errors import BadInput, StalePreview
@@ -47,7 +46,7 @@ async def sign_in_page(request: Request) -> Response:
 @router.post("/sign-in")
 def sign_in(request: Request, service: TheService, form: Form) -> Response:
     secret = form.get("token", "").strip()
-    token = service.ledger.live_tokens().get(hash_of(secret))
+    token = service.token_of(secret)
     if token is None or token.scope == "ingest":
         return page(request, "sign_in.html", 401, refused=True)
     response, is_https = (

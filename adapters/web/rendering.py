@@ -59,7 +59,7 @@ def form_key(request: Request) -> str:
 
 
 def _signed_in(request: Request, service: TheService) -> Token | None:
-    token = service.ledger.live_tokens().get(hash_of(secret)) if (secret := request.cookies.get(COOKIE)) else None
+    token = service.token_of(secret) if (secret := request.cookies.get(COOKIE)) else None
     request.state.token = token if token and token.scope != "ingest" else None
     return request.state.token  # type: ignore[no-any-return]
 

@@ -4,11 +4,11 @@ from rating_ledger.adapters.files.columns import columns
 from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
 from rating_ledger.adapters.files.rules import Rules
 from rating_ledger.adapters.ledger.audit import SeasonTable
+from rating_ledger.adapters.ledger.drafts import Effect
 from rating_ledger.adapters.ledger.import_check import ImportReport, RowsRefused
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.ledger.pairing import Pairings
-from rating_ledger.adapters.ledger.rulings import Effect
 from rating_ledger.adapters.ledger.trials import Sweep
 from rating_ledger.adapters.store.mapper import LedgerMapper
 from rating_ledger.adapters.work import Work

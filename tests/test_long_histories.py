@@ -1,0 +1,65 @@
+"""What takes short cuts in a long history: explanations that begin partway, and statements thinned for a chart."""
+
+import pytest
+
+from rating_ledger import BadInput, Ledger, MatchVoided, Rules, parse_event
+from rating_ledger.projections import engine
+from rating_ledger.projections.sizes import Sizes
+from tests.model import OPENING, Model
+from tests.simulator import assert_result
+from tests.support import model_of, simulated, using_engine, veteran, win, write_events
+
+SMALL_PIECES = Sizes(chunk_rows=8, page_rows=2, pages=2)
+# Close tiers and quick idling make title matches common, and those look beyond a match's own players.
+TIERS = [{"name": str(start), "from": start} for start in (0, *range(1010, 1200, 10))]
+CLOSE_TIERS = {"extends": "tiered", "tiers": TIERS, "inactive_after_days": 2, "k": 16, "returning_games": 0}
+
+
+@pytest.mark.parametrize("compiled", [False, True], ids=["uncompiled", "compiled"])
+def test_every_explanation_agrees_with_the_model(compiled):
+    events = simulated(900, 12, kits=["sword"], days=90, season_ends=[50], void_share=0.03, late_share=0.3, reach=0.5)
+    log = [OPENING | {"rules": CLOSE_TIERS}]
+    log += [event | {"event_id": str(n)} if "reason" in event else event for n, event in enumerate(events)]
+    with Ledger.open("ratings.db", rules=Rules.parse(CLOSE_TIERS), sizes=SMALL_PIECES) as ledger:
+        ledger.import_files(write_events("first.jsonl", log[1:700]))
+        for event in log[700:]:
+            ledger.append(parse_event(event))
+        model, titles, changed = Model(log), 0, 0
+        with using_engine(engine.compiled() if compiled else engine.UNCOMPILED):
+            for index, (match_id, (position, _)) in enumerate(model.matches.items()):
+                explanation = ledger.explain(match_id)
+                assert_result(explanation.now.players, model.results.get(match_id, {}))
+                if index % 25 == 0:
+                    assert_result(explanation.first.players, Model(log[:position]).results.get(match_id, {}))
+                titles += any(player.title_match for player in explanation.now.players)
+                changed += explanation.has_changed
+        assert titles > 3 and changed and ledger.verify().ok
+
+
+@pytest.mark.parametrize(("on", "after"), [(13.5, 1199), (14.5, 1207)], ids=["active", "idle"])
+def test_title_match_is_explained_by_a_player_far_back_on_the_tape(on, after):
+    with Ledger.open("ratings.db", sizes=SMALL_PIECES) as ledger:
+        ledger.append_many(win("x", "y", -100 + n / 10, duration=1) for n in range(200))
+        ledger.append(veteran("platinum", 1250))
+        ledger.append_many(win("x", "y", 1 + n / 10, duration=1) for n in range(60))
+        ledger.append_many([veteran("ada", 1199, 13), veteran("ben", 1199, 13), win("ada", "ben", on, "title")])
+        ledger.rebuild()
+        explanation = ledger.explain("title")
+    assert explanation.first.players[0].after == explanation.now.players[0].after == after
+
+
+def test_thinned_statement_keeps_the_latest_lines_the_peak_and_the_rulings(local):
+    events = [event for event in simulated(1500, 4, kits=["sword"], days=40, void_share=0) if "type" not in event]
+    local.import_files(write_events("events.jsonl", events))
+    voided = next(event["match_id"] for event in events if event["player_a"] == "p0")
+    local.append(void := MatchVoided(match_id=voided, reason="macro use"))
+    results = model_of([*events, void.model_dump(exclude_none=True)]).results
+    ratings = {match_id: players["p0"][1] for match_id, players in results.items() if "p0" in players}
+
+    (thin,) = local.statements("p0", most_lines=40)
+    shown = {line.match_id: line.rating for line in thin.lines if line.kind == "match"}
+    assert len(thin.lines) <= 45 < len(ratings) and shown.items() <= ratings.items()
+    assert list(shown)[-8:] == list(ratings)[-8:] and thin.peak == max(ratings.values())
+    assert voided in [line.match_id for line in thin.lines if line.kind == "voided"]
+    with pytest.raises(BadInput, match="most_lines"):
+        local.statements("p0", most_lines=0)
