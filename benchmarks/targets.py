@@ -1,6 +1,6 @@
 """The speed targets, each beside its peer, from one run.
 
-python -m benchmarks.targets [1 2 3 4 5 6 7 audit growth]
+python -m benchmarks.targets [1 2 3 4 5 6 7 audit growth], or 1M for the first on M alone
 """
 
 import subprocess
@@ -10,6 +10,7 @@ from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from random import Random
+from statistics import median
 
 import evalica
 import numpy as np
@@ -169,8 +170,10 @@ def small_jobs(size):
             "append, seconds late": seconds(lambda: (append(0), append(10)), runs=300)
             - seconds(lambda: append(0), runs=300),
             "leaderboard page": seconds(lambda: ledger.leaderboard("sword", offset=board.total // 2), runs=100),
-            "explain, recent match": seconds(lambda: ledger.explain(f"m-{matches}")),
-            "explain, mid-year match": seconds(lambda: ledger.explain(f"m-{matches // 2}")),
+            "explain, newest match": seconds(lambda: ledger.explain(f"m-{matches}"), runs=15),
+            "explain, median of 50 through the year": median(
+                seconds(partial(ledger.explain, f"m-{matches * n // 50}"), runs=3) for n in range(1, 51)
+            ),
             "rank": seconds(lambda: ledger.player(last), runs=100),
         }
 

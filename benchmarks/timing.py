@@ -1,6 +1,7 @@
 """Timing calls and whole processes, and loading a server."""
 
 import asyncio
+import compileall
 import json
 import os
 import subprocess
@@ -17,7 +18,13 @@ from uuid import uuid4
 
 import uvloop
 
+import rating_ledger
+
 COMMAND = str(Path(sys.executable).with_name("rating-ledger"))
+PACKAGE = Path(rating_ledger.__file__).parent
+# An installed package has its bytecode, whether or not Python may write any here.
+for _folder in (PACKAGE, *(PACKAGE / name for name in ("domain", "projections", "adapters"))):
+    compileall.compile_dir(_folder, quiet=1)
 
 
 def seconds(call, runs=5, warm=True):
@@ -64,7 +71,7 @@ def serving(target):
             while b"\n" not in (first := os.pread(log.fileno(), 1000, 0)):
                 assert server.poll() is None
                 time.sleep(0.1)
-            time.sleep(5)  # Its replay worker is still loading.
+            time.sleep(5)  # Its workers are still loading.
             yield int(json.loads(first.split(b"\n")[0])["url"].rsplit(":", 1)[1])
         finally:
             server.terminate()

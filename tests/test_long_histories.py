@@ -7,7 +7,7 @@ from rating_ledger.projections import engine
 from rating_ledger.projections.sizes import Sizes
 from tests.model import OPENING, Model
 from tests.simulator import assert_result
-from tests.support import model_of, simulated, using_engine, veteran, win, write_events
+from tests.support import day, model_of, simulated, using_engine, veteran, win, write_events
 
 SMALL_PIECES = Sizes(chunk_rows=8, page_rows=2, pages=2)
 # Close tiers and quick idling make title matches common, and those look beyond a match's own players.
@@ -46,6 +46,18 @@ def test_title_match_is_explained_by_a_player_far_back_on_the_tape(on, after):
         ledger.rebuild()
         explanation = ledger.explain("title")
     assert explanation.first.players[0].after == explanation.now.players[0].after == after
+
+
+def test_pages_are_not_sealed_into_a_chunk_from_before_a_season_end():
+    with Ledger.open("ratings.db", sizes=SMALL_PIECES) as ledger:
+        ledger.append_many([veteran("ada", 1100), veteran("ben", 1100)])
+        ledger.end_season("spring", day(1))
+        ledger.append_many([win("cy", "dee", 2), win("cy", "dee", 2)])
+        ledger.append_many([veteran("eve", 1100, 3), win("eve", "ada", 3, "m")])
+        for n in range(12):
+            ledger.append(win("cy", "dee", 4 + n))
+        assert [player.before for player in ledger.explain("m").now.players] == [1100, 1050]
+        assert ledger.verify().ok
 
 
 def test_thinned_statement_keeps_the_latest_lines_the_peak_and_the_rulings(local):

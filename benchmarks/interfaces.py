@@ -1,0 +1,217 @@
+"""A call of every public method, command, route and page. Each kind checks that it has left none out."""
+
+import shlex
+from datetime import timedelta
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+from typer.main import get_command
+
+from benchmarks.histories import END, FOLDER, fresh
+from benchmarks.timing import run, seconds
+from rating_ledger import Ledger, MatchFinished, Rules, Waiting
+from rating_ledger.adapters.cli.main import app_for
+from rating_ledger.adapters.ledger.tokens import hash_of
+from rating_ledger.adapters.web import desk, pages
+from rating_ledger.adapters.web.rendering import COOKIE
+
+RULES = Rules.preset("tiered").changed(k=28)
+GRID = {"k": [16, 24, 32, 40]}
+PAST = "2025-07-01T00:00:00Z"
+_serial = count(1)
+
+
+class Subjects(NamedTuple):
+    """A match from the middle of the year, and the two best players of a kit."""
+
+    match: str
+    player: str
+    other: str
+
+
+def show(interface, timings, warm=False):
+    """What can be repeated is `warm`: the median of three runs, after one that is not counted."""
+    print(f"  {interface}: ", end="")
+    times = (f"{name} {seconds(call, 3 if warm else 1, warm) * 1e3:,.1f}" for name, call in timings.items())
+    print(", ".join(times), flush=True)
+
+
+def soon():
+    return END + timedelta(seconds=next(_serial))
+
+
+def new_match(a, b, late=timedelta()):
+    return MatchFinished(
+        match_id=f"new-{next(_serial)}", at=soon() - late, kit="sword", player_a=a, player_b=b, winner=a
+    )
+
+
+def queue(size):
+    return [Waiting(player=f"player{n:06}", kit="sword", since=END) for n in range(size)]
+
+
+def _file(name, text):
+    (FOLDER / name).write_text(text)
+    return FOLDER / name
+
+
+def _results():
+    rows = (f"{soon().isoformat()},sword,player{n:06},player{n + 1:06}\n" for n in range(100))
+    return _file("results.csv", "at,kit,winner,loser\n" + "".join(rows))
+
+
+def _balances():
+    return _file("balances.csv", "player,rating,games\n" + "".join(f"new{next(_serial)},1100,50\n" for _ in range(100)))
+
+
+def methods(ledger, match, player, other):
+    why, waiting = {"reason": "benchmark"}, queue(500)
+    secret = ledger.create_token("ingest", "methods")[1]
+    repeatable = {
+        "append": lambda: ledger.append(new_match(player, other)),
+        "append_many of 100": lambda: ledger.append_many(new_match(player, other) for _ in range(100)),
+        "append_each": lambda: ledger.append_each([(new_match(player, other), "server")]),
+        "append_signed": lambda: ledger.append_signed([(new_match(player, other), hash_of(secret))]),
+        "append a month late": lambda: ledger.append(new_match(player, other, timedelta(days=30))),
+        "import_files of 100": lambda: ledger.import_files(_results()),
+        "import_ratings of 100": lambda: ledger.import_ratings(_balances(), at=soon()),
+        "leaderboard": lambda: ledger.leaderboard(around=player),
+        "leaderboard of a past date": lambda: ledger.leaderboard(at=PAST),
+        "standings page": lambda: ledger.standings(limit=1000),
+        "standing": lambda: ledger.standing(player, "sword"),
+        "player": lambda: ledger.player(player),
+        "events": lambda: ledger.events(ledger.position // 2),
+        "match_history": lambda: ledger.match_history(match),
+        "set_names": lambda: ledger.set_names({player: "The best"}),
+        "names": lambda: ledger.names([player]),
+        "find_players": lambda: ledger.find_players("nobody"),
+        "replay": lambda: ledger.replay(RULES),
+        "explain": lambda: ledger.explain(match),
+        "statements": lambda: ledger.statements(player),
+        "statement since": lambda: ledger.statement(player, "sword", since=ledger.position - 500),
+        "void preview": lambda: ledger.void(match, dry_run=True, **why),
+        "season": lambda: ledger.season("season-4", limit=25),
+        "flags": lambda: ledger.flags(limit=100),
+        "whatif": lambda: ledger.whatif(RULES),
+        "sweep of 4": lambda: ledger.sweep(GRID),
+        "matchmake 500": lambda: ledger.matchmake(waiting, at=END),
+        "open": lambda: ledger.opener()().close(),
+    }
+    plain = "kits seasons rules rules_history checkpoint tokens live_tokens"
+    repeatable |= {name: getattr(ledger, name) for name in plain.split()}
+    once = {
+        "void": lambda: ledger.void(match, **why),
+        "reinstate": lambda: ledger.reinstate(match, **why),
+        "correct": lambda: ledger.correct(match, {"duration": 301}, **why),
+        "ban with voids": lambda: ledger.ban(other, void_since=PAST, **why),
+        "unban": lambda: ledger.unban(other, reinstate=True, **why),
+        "adjust": lambda: ledger.adjust(player, 1, kit="sword", at=soon(), **why),
+        "retract": lambda: ledger.retract(ledger.position, **why),
+        "tick": lambda: ledger.tick(END),
+        "create_token": lambda: ledger.create_token("read", "brief"),
+        "revoke_token": lambda: ledger.revoke_token("brief"),
+        "digest": ledger.digest,
+    }
+    show("methods", repeatable, warm=True)
+    show("methods", once)
+    as_commands = "export verify rebuild restore end_season apply_rules"
+    timed = {name.split()[0] for name in [*repeatable, *once, *as_commands.split(), "close", "opener"]}
+    assert timed == {name for name in dir(Ledger) if name[0] != "_" and callable(getattr(Ledger, name))}
+
+
+def commands(target, match, player, other):
+    """`serve` is timed by its routes."""
+    waiting = _file("queue.csv", "player,kit,since\n" + "".join(f"{w.player},sword,{END}\n" for w in queue(500)))
+    with Ledger.open(target) as ledger:
+        adjustment = ledger.position + 1
+    lines = f"""adjust {player} 1 --kit sword --reason x --at {soon().isoformat()}; retract {adjustment} --reason x
+        calc 1500 1650 win; init; leaderboard; player {player}; log; rules show; rules history; season list; checkpoint
+        record {player} {other} --winner {player} --kit sword --at {soon().isoformat()}; name {player} Best
+        import {_results()}; import-ratings {_balances()} --at {soon().isoformat()}; tick --at 2026-01-02
+        explain {match}; statement {player}; season show season-4; flags --limit 100; whatif --set k=28
+        void {match} --reason x; reinstate {match} --reason x; correct {match} --duration 302 --reason x
+        ban {other} --void-since {PAST} --reason x; unban {other} --reinstate --reason x; matchmake {waiting}
+        token create --scope read --name command; token list; token revoke command"""
+    jobs = _commands(lines, target)
+    show("commands", jobs | {"demo": partial(run, "demo", "--db", fresh("demo"))})
+    groups = get_command(app_for()).commands.items()
+    every = {f"{name} {part}".strip() for name, group in groups for part in getattr(group, "commands", [""])}
+    assert {*jobs, *_commands(_WHOLE_LEDGER, target), "demo", "restore", "serve"} == every
+
+
+_WHOLE_LEDGER = f"""standings --json; verify; export {FOLDER}/export.jsonl; rebuild
+    season end last; rules apply classic --retroactive"""
+
+
+def whole_ledger(target):
+    """The commands that go through every standing or event."""
+    restore = partial(run, "restore", FOLDER / "export.jsonl", "--db", fresh("restored"))
+    show("commands", _commands(_WHOLE_LEDGER, target) | {"restore": restore})
+    (FOLDER / "export.jsonl").unlink()
+    fresh("restored")
+
+
+def _commands(lines, target):
+    every = [shlex.split(line) for line in lines.replace("\n", ";").split(";")]
+    names = [" ".join(words[: 1 + (words[0] in ("rules", "season", "token"))]) for words in every]
+    return {name: partial(run, *words, "--db", target) for name, words in zip(names, every, strict=True)}
+
+
+def routes(client, secret, match, player, other):
+    def call(method, path, body=None):
+        """A function as `body` makes a new one each time."""
+        return lambda: client.request(method, path, json=body() if callable(body) else body).raise_for_status()
+
+    def event():
+        return new_match(player, other).model_dump(mode="json")
+
+    client.headers["Authorization"] = f"Bearer {secret}"
+    reads = f"""leaderboard standings kits players?q=nobody players/{player} matches/{match} statements/{player} seasons
+        seasons/season-4 flags rules rules/history calculator?rating=1&opponent=2&result=win checkpoint events"""
+    repeatable = {f"GET {path.split('?')[0]}": call("GET", f"/v1/{path}") for path in reads.split()}
+    repeatable |= {f"GET {path}": call("GET", path) for path in ("/healthz", "/metrics")}
+    bodies = {
+        "events": event,
+        "events/batch": lambda: [event() for _ in range(100)],
+        "whatif": {"candidates": {"new": RULES.as_table()}},
+        "sweep": {"grid": GRID},
+        "pairings": {"queue": [waiting.model_dump(mode="json") for waiting in queue(500)]},
+    }
+    repeatable |= {f"POST {path}": call("POST", f"/v1/{path}", body) for path, body in bodies.items()}
+    repeatable["PUT names"] = call("PUT", "/v1/names", {"names": {player: "Still the best"}})
+    show("routes", repeatable, warm=True)
+
+    why = {"reason": "benchmark"}
+    rulings = {
+        "void": why | {"match_ids": [match]},
+        "reinstate": why | {"match_ids": [match]},
+        "correct": why | {"match_id": match, "facts": {"duration": 303}},
+        "ban": why | {"player": other, "void_since": PAST},
+        "unban": why | {"player": other, "reinstate": True},
+        "adjust": why | {"adjustment_id": "route", "player": player, "kit": "sword", "delta": 1},
+        "retract": lambda: why | {"position": client.get("/healthz").json()["position"]},
+    }
+    show("routes", {f"POST {path}": call("POST", f"/v1/{path}", body) for path, body in rulings.items()})
+    as_commands = ["verify", "seasons", "rules"]
+    documented = [method for path in client.get("/openapi.json").json()["paths"].values() for method in path]
+    assert len(documented) == len(repeatable) + len(rulings) + len(as_commands)
+    del client.headers["Authorization"]
+
+
+def web_pages(client, secret, match, player, _):
+    def get(paths):
+        return {path: lambda path=path: client.get(path).raise_for_status() for path in paths.split()}
+
+    def post(path, **form):
+        answer = client.post(path, data=form | {"key": hash_of(f"form {client.cookies.get(COOKIE)}")})
+        assert answer.status_code < 400, answer.text
+
+    public = get(f"""/ /?kit=sword&page=2 /?q=0007 /?at=2025-07-01 /?season=season-4 /player?id={player}
+        /match?id={match} /rules /calculator /sign-in""")
+    staff = {"sign in": partial(post, "/sign-in", token=secret)} | get("/desk?q=0007 /desk/flags /desk/log")
+    staff["preview"] = partial(post, "/desk/ruling", action="void", id=match, reason="benchmark")
+    staff["sign out"] = lambda: (staff["sign in"](), post("/sign-out"))
+    show("pages", public | staff, warm=True)
+    timed = {path.split("?")[0] for path in public | staff if path[0] == "/"} | {"/desk/ruling", "/sign-out"}
+    assert timed == {route.path for router in (pages.router, desk.router) for route in router.routes}
