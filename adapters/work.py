@@ -5,6 +5,7 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from threading import Thread
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ Progress = Callable[[str, int, int | None], None]
 """Called with a stage's name, how much of it is done, and its total if that is known."""
 
 _EVENTS_WORTH_PROCESSES = 150_000
+_STOPS = signal.SIGINT, signal.SIGTERM
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,26 @@ class Work:
         pool, running = ProcessPoolExecutor(workers, get_context("spawn"), start_worker), deque[Any]()
         try:
             for item in items:
-                running.append(pool.submit(function, item))
+                with starting_workers():
+                    running.append(pool.submit(function, item))
                 if len(running) > 4 * workers:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def starting_workers() -> Iterator[None]:
+    """Workers started in here do not hear the signals to stop until `start_worker` has said how to take them."""
+    from multiprocessing import resource_tracker
+
+    with ExitStack() as after:
+        if os.name == "posix":
+            resource_tracker.ensure_running()  # Starting later, it would unblock them.
+            after.callback(signal.pthread_sigmask, signal.SIG_SETMASK, signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS))
+        yield
 
 
 def start_worker() -> None:
@@ -56,6 +71,8 @@ def start_worker() -> None:
 
     Thread(target=leave_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     gc.set_threshold(10_000_000)
 
 

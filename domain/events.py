@@ -271,7 +271,7 @@ def parse_event_json(text: str | bytes) -> Event:
         match: MatchFinished = MatchFinished.__pydantic_validator__.validate_json(text)
     except ValidationError:
         try:
-            data = from_json(text)
+            data = from_json(text.rstrip())  # Or a line cut short would be blamed on the next.
         except ValueError as error:
             raise BadInput(f"not valid JSON: {error}") from None
         return parse_event(data)

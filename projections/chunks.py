@@ -33,7 +33,9 @@ class Chunk:
     changed: int  # The last position at which one of its rows was born or died.
     read: Callable[[], Tape]
     undo: bytes | None = None  # A page's opening, which also names the players.
-    opening: Callable[[Tape], Opening] | None = None  # A sealed chunk's, given its rows. A running import omits it.
+    opening: Callable[[Tape], Opening] | None = (
+        None  # A sealed chunk's, given its rows. An edit drops it until the replay.
+    )
 
     @classmethod
     def of(cls, tape: Tape, undo: bytes | None = None) -> "Chunk":
@@ -63,7 +65,7 @@ def edited(tape: Tape, added: Tape, ends: Sequence[End]) -> Tape:
 
 
 def merged(chunks: Sequence[Chunk]) -> Chunk:
-    """Consecutive chunks and pages as one sealed chunk. Its opening is right if no boundary lies among them."""
+    """Consecutive chunks and pages, with no boundary among them, as one sealed chunk."""
     tapes = [chunk.read() for chunk in chunks]
 
     def opening(_: Tape) -> Opening:
@@ -74,20 +76,23 @@ def merged(chunks: Sequence[Chunk]) -> Chunk:
     return replace(Chunk.of(Tape.joined(tapes)), opening=opening)
 
 
-def sealed(chunks: Sequence[Chunk], sizes: Sizes, keep: int = 0, after: Moment = DAWN) -> list[Chunk]:
+def sealed(chunks: Sequence[Chunk], sizes: Sizes, keep: int = 0, after: Moment | None = None) -> list[Chunk]:
     """The same rows, with all pages but the last `keep` merged into a sealed chunk.
 
-    It takes in the chunks before it that begin `after` a moment, while they are not much larger than it. So
-    small chunks stay few, and a row is rewritten only a few times.
+    It takes in the chunks before it while they are not much larger than it. So small chunks stay few, and a row
+    is rewritten only a few times. It has an opening only if it is told to begin `after` the last boundary.
     """
     start, stop = sum(chunk.undo is None for chunk in chunks), len(chunks) - keep
     if start >= stop:
         return list(chunks)
     size = sum(chunk.size for chunk in chunks[start:stop])
-    while start and chunks[start - 1].size < min(4 * size, sizes.chunk_rows) and chunks[start - 1].first > after:
+    while (
+        start and chunks[start - 1].size < min(4 * size, sizes.chunk_rows) and chunks[start - 1].first > (after or DAWN)
+    ):
         start -= 1
         size += chunks[start].size
-    return [*chunks[:start], merged(chunks[start:stop]), *chunks[stop:]]
+    whole = merged(chunks[start:stop]) if after else Chunk.of(Tape.joined([c.read() for c in chunks[start:stop]]))
+    return [*chunks[:start], whole, *chunks[stop:]]
 
 
 def _cut(tape: Tape, sizes: Sizes) -> list[Chunk]:
@@ -121,8 +126,6 @@ class KitTape:
     def amended(self, edits: Edits, sizes: Sizes) -> "KitTape":
         """With `edits` made and no pages. Untouched chunks are the same objects; the roster is shared."""
         chunks = sealed(self.chunks, sizes)
-        if chunks and chunks[-1] is not self.chunks[-1]:
-            chunks[-1].opening = None  # It may reach over a boundary.
         added = edits.seated(self.roster.enrol(edits.players))
         if not chunks:
             return replace(self, chunks=_cut(edited(EMPTY, added, edits.ends), sizes) if added.size else [])

@@ -134,13 +134,19 @@ def statement_of(
 
 def _outline(rows: Tape, trace: Trace, slot: int, rules: RuleSet, most: int) -> Column:
     """The origins of the latest rows and rulings, an even sample of the rest, and the first and highest ratings."""
-    own = 2 * np.arange(trace.rows.size) + (trace.rows.a != slot)
-    after = trace.moves[own, Move._fields.index("after")]
-    placed = is_placed(settings_of(rules), trace.approaches[own, Approach._fields.index("season_games")] + 1)
-    notable = [0, after.argmax(), np.where(placed, after, -np.inf).argmax()] if len(own) else []
-    rulings = rows.origin[(rows.kind >= match.IMPORT) | (rows.born != rows.origin)]
-    latest, sample = rows.origin[-most // 4 :], rows.origin[:: 2 * rows.size // most + 1]
-    return np.concatenate([trace.rows.origin[np.array(notable, int)], rulings[-most // 4 :], latest, sample])
+    every, traced = np.arange(rows.size), np.flatnonzero(np.isin(rows.origin, trace.rows.origin))
+    rulings = every[(rows.kind >= match.IMPORT) | (rows.born != rows.origin)]
+    kept = np.concatenate([rulings[-most // 4 :], every[-most // 4 :], every[:: 2 * rows.size // most + 1]])
+    if len(traced):
+        own = 2 * np.arange(len(traced)) + (trace.rows.a != slot)
+        after = trace.moves[own, Move._fields.index("after")]
+        placed = is_placed(settings_of(rules), trace.approaches[own, Approach._fields.index("season_games")] + 1)
+        notable = np.array([0, after.argmax(), np.where(placed, after, -np.inf).argmax()])
+        # A row that took no effect shows the rating left by the last that did.
+        last_effective = np.maximum(traced.searchsorted(kept, "right") - 1, 0)
+        kept = np.concatenate([kept, traced[notable], traced[last_effective]])
+    origins: Column = rows.origin[kept]
+    return origins
 
 
 def _rating(line: Line) -> float:

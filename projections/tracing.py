@@ -1,6 +1,7 @@
 """The arithmetic of one row, replaying only as much of its kit as that depends on."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,11 @@ from rating_ledger.domain.values import DAY_US
 from rating_ledger.projections.chunks import Chunk, merged
 from rating_ledger.projections.engine import engine_for
 from rating_ledger.projections.replay import KitReplay, Timeline
+
+
+@dataclass
+class _BeganTooLate(Exception):
+    needed_us: int
 
 
 def trace_last(chunks: Sequence[Chunk], slots: int, timeline: Timeline, stored: Timeline | None) -> tuple[Side, Side]:
@@ -25,10 +31,10 @@ def trace_last(chunks: Sequence[Chunk], slots: int, timeline: Timeline, stored: 
         start = next(since)
     # Joining partway costs more for each row than a plain replay does.
     while 2 * start > len(chunks) and all(chunk.opening or chunk.undo for chunk in chunks[start:]):
-        answer = _from_openings(chunks[start:], slots, timeline, origin)
-        if isinstance(answer, tuple):
-            return answer
-        start = sum(chunk.first[0] < answer for chunk in chunks[1:])
+        try:
+            return _from_openings(chunks[start:], slots, timeline, origin)
+        except _BeganTooLate as late:
+            start = sum(chunk.first[0] < late.needed_us for chunk in chunks[1:])
     replay = KitReplay(engine_for(sum(chunk.size for chunk in chunks)), timeline, slots)
     for chunk in chunks:
         rows = chunk.read()
@@ -36,13 +42,13 @@ def trace_last(chunks: Sequence[Chunk], slots: int, timeline: Timeline, stored: 
     return replay.traces[0].by_origin()[origin]
 
 
-def _from_openings(chunks: Sequence[Chunk], slots: int, timeline: Timeline, origin: int) -> tuple[Side, Side] | int:
-    """Replay these chunks with only their own players. If that is not enough, give the time to go back to.
+def _from_openings(chunks: Sequence[Chunk], slots: int, timeline: Timeline, origin: int) -> tuple[Side, Side]:
+    """Replay these chunks with only their own players.
 
     Only the title-match rule looks at others, and only at those who have played recently enough to be active.
     """
-    sealed = sum(chunk.undo is None for chunk in chunks)
-    chunks = [*chunks[:sealed], merged(chunks[sealed:])] if chunks[sealed:] else chunks
+    if pages := [chunk for chunk in chunks if chunk.undo]:
+        chunks = [*chunks[: -len(pages)], merged(pages)]
     tapes = [chunk.read() for chunk in chunks]
     local, edges, arrivals = np.zeros(slots, np.uint32), [1], []  # Place 0 stands for "not seen yet".
     for chunk, rows in zip(chunks, tapes, strict=True):
@@ -61,6 +67,6 @@ def _from_openings(chunks: Sequence[Chunk], slots: int, timeline: Timeline, orig
         sides = replay.traces[0].by_origin()[origin] if replay.traces else None
         found_nobody = replay.titles_won or (sides and sides[0].move.summit >= SUMMIT_OPEN)
         if found_nobody and chunk.first[0] - active_us <= chunks[0].first[0]:
-            return chunk.first[0] - active_us
+            raise _BeganTooLate(chunk.first[0] - active_us)
     assert sides
     return sides

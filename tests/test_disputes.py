@@ -133,6 +133,12 @@ def test_preview_holds_through_new_results_but_not_rulings_or_a_new_selection(ch
     assert cheated.position == position + 2
 
 
+def test_previewed_ruling_that_is_sent_again_is_a_duplicate(cheated):
+    how = {"reason": "aura", "void_since": day(0), "previewed_at": cheated.position}
+    effects = [cheated.ban("eve", **how) for _ in range(2)]
+    assert [(effect.appended, effect.duplicates) for effect in effects] == [(2, 0), (0, 2)]
+
+
 def test_ban_hides_at_once_and_voids_only_wins(cheated):
     effect = cheated.ban("eve", reason="aura", void_since=day(0))
     assert (effect.matches, effect.notify) == (["m1"], ["ada", "fay"])

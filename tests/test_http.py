@@ -102,6 +102,8 @@ def test_tokens_are_stored_hashed_and_revoked_at_once(http, ledger, target):
     assert http("POST", "events", "ingest", json=MATCH).status_code == 201
     ledger.revoke_token("ingest")
     assert http("POST", "events", "ingest", json=MATCH | {"match_id": "n"}).status_code == 401
+    assert http("POST", "events", "ingest", json={}).status_code == 401
+    assert http("POST", "events/batch", "ingest", json=[]).status_code == 401
     assert ledger.position == 2
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rating_ledger import BadInput, Ledger, MatchVoided, Rules, parse_event
+from rating_ledger import BadInput, Ledger, Rules, parse_event
 from rating_ledger.projections import engine
 from rating_ledger.projections.sizes import Sizes
 from tests.model import OPENING, Model
@@ -60,18 +60,21 @@ def test_pages_are_not_sealed_into_a_chunk_from_before_a_season_end():
         assert ledger.verify().ok
 
 
-def test_thinned_statement_keeps_the_latest_lines_the_peak_and_the_rulings(local):
+@pytest.mark.parametrize("voided", [0, 31])
+def test_thinned_statement_keeps_the_latest_lines_the_rating_and_the_peak(local, voided):
     events = [event for event in simulated(1500, 4, kits=["sword"], days=40, void_share=0) if "type" not in event]
     local.import_files(write_events("events.jsonl", events))
-    voided = next(event["match_id"] for event in events if event["player_a"] == "p0")
-    local.append(void := MatchVoided(match_id=voided, reason="macro use"))
-    results = model_of([*events, void.model_dump(exclude_none=True)]).results
+    own = [event["match_id"] for event in events if "p0" in (event["player_a"], event["player_b"])]
+    voids = [{"type": "MatchVoided", "match_id": name, "reason": "macro use"} for name in own[len(own) - voided :]]
+    local.append_many(map(parse_event, voids))
+    results = model_of([*events, *voids]).results
     ratings = {match_id: players["p0"][1] for match_id, players in results.items() if "p0" in players}
 
     (thin,) = local.statements("p0", most_lines=40)
     shown = {line.match_id: line.rating for line in thin.lines if line.kind == "match"}
     assert len(thin.lines) <= 45 < len(ratings) and shown.items() <= ratings.items()
-    assert list(shown)[-8:] == list(ratings)[-8:] and thin.peak == max(ratings.values())
-    assert voided in [line.match_id for line in thin.lines if line.kind == "voided"]
-    with pytest.raises(BadInput, match="most_lines"):
-        local.statements("p0", most_lines=0)
+    assert [line.match_id for line in thin.lines[-10:]] == own[-10:]
+    assert (thin.rating, thin.peak) == ([*ratings.values()][-1], max(ratings.values()))
+    for options in ({"most_lines": 0}, {"most_lines": 40, "vs": "p1"}, {"most_lines": 40, "since": 2}):
+        with pytest.raises(BadInput, match="most_lines"):
+            local.statements("p0", **options)

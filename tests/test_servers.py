@@ -138,7 +138,16 @@ def test_writer_that_is_killed_in_a_commit_gives_503_and_is_replaced(local):
             os.kill(writer, signal.SIGKILL)
             assert waiting.result(30).status_code == 503
         acknowledged.append(deliver(client, [server.url], second))
+    assert "worker died" in server.log.read_text()
     assert_stored_once(local, acknowledged)
+
+
+def test_worker_that_is_still_starting_leaves_ctrl_c_to_the_service(local):
+    with serving("ratings.db", "--no-ticks") as server, client_for(local) as client:
+        (writer,) = wait_until(lambda: workers_of(server))
+        os.kill(writer, signal.SIGINT)
+        deliver(client, [server.url], matches(1)[0])
+        assert workers_of(server) == [writer]
 
 
 def test_clean_stop_leaves_the_whole_ledger_in_one_file_even_if_the_workers_are_signalled_too():

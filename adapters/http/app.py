@@ -36,8 +36,9 @@ _MACHINE_PATHS = ("/v1", "/healthz", "/metrics", "/openapi.json")
 
 def create_app(ledger: Ledger, *, ticks: bool = True, processes: bool = False) -> FastAPI:
     """With `processes`, writes and replays run in workers that import the main module: it needs a main guard."""
-    metrics, lanes = Metrics(), [Lane(ledger, processes, niceness) for niceness in (0, 15, 15, 15)]
-    service = Service(ledger, metrics, Committer(lanes[0], metrics), lanes[0], lanes[1], lanes[2], lanes[3])
+    metrics, writer = Metrics(), Lane(ledger, processes, is_urgent=True)
+    visitors, past, staff = (Lane(ledger, processes) for _ in range(3))
+    service = Service(ledger, metrics, Committer(writer, metrics), writer, visitors, past, staff)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -47,7 +48,7 @@ def create_app(ledger: Ledger, *, ticks: bool = True, processes: bool = False) -
         for chore in chores:
             chore.cancel()
         await service.committer.finish()
-        await asyncio.gather(*(lane.close() for lane in lanes))
+        await asyncio.gather(*(lane.close() for lane in (writer, visitors, past, staff)))
 
     # The interactive documentation is off because it loads scripts from another host.
     app = FastAPI(

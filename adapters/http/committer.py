@@ -15,7 +15,6 @@ from rating_ledger.adapters.http.lanes import Lane
 from rating_ledger.adapters.http.limits import MAX_BATCH, MAX_QUEUED_WRITES
 from rating_ledger.adapters.http.telemetry import Metrics, log
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.ledger.tokens import Token
 from rating_ledger.domain.errors import BadInput, LedgerError
 from rating_ledger.domain.events import Event
 
@@ -37,7 +36,6 @@ def _append(ledger: Ledger, signed: Sequence[tuple[Event, str]]) -> list[Outcome
 
 class Committer:
     def __init__(self, lane: Lane, metrics: Metrics) -> None:
-        self.tokens: dict[str, Token] = {}  # Good for a first look. The commit itself has the last.
         self._lane, self._metrics = lane, metrics
         self._queue: deque[_Request] = deque()
         self._queued = 0
@@ -93,7 +91,6 @@ class Committer:
             if len(own) == len(request.events):
                 self._answer(request, own)
             else:
-                self.tokens.pop(request.token_hash, None)
                 self._answer(request, HTTPException(401, "The token has been revoked."))
         self._committed.set()
         self._committed.clear()

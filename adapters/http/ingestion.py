@@ -67,10 +67,15 @@ def _documented(schema: dict[str, Any]) -> dict[str, Any]:
 async def post_event(request: Request) -> Response:
     """Append one event. A success means that it is durable and rated, and sending it again is harmless."""
     service: Service = request.app.state.service
-    token_hash, token = await _sender(service, request)
-    if len(body := await request.body()) > MAX_EVENT_BYTES:
-        raise HTTPException(413, f"An event is at most {MAX_EVENT_BYTES:,} bytes.")
-    (outcome,) = await service.committer.submit([_permitted(parse_event_json(body), token)], token_hash)
+    token_hash, token = await _sender(service, request, trusting=True)
+    try:
+        if len(body := await request.body()) > MAX_EVENT_BYTES:
+            raise HTTPException(413, f"An event is at most {MAX_EVENT_BYTES:,} bytes.")
+        event = _permitted(parse_event_json(body), token)
+    except (BadInput, HTTPException):
+        await _sender(service, request)
+        raise
+    (outcome,) = await service.committer.submit([event], token_hash)
     if isinstance(outcome, Exception):
         return _problem(outcome).response()
     return Response(outcome[1], 200 if outcome[0] else 201, media_type="application/json")
@@ -99,7 +104,7 @@ async def post_batch(request: Request, service: TheService) -> Response:
             events.append(_permitted(parse_event(item), token))
         except (BadInput, HTTPException) as error:
             refused[index] = error
-    outcomes = iter(await service.committer.submit(events, token_hash))
+    outcomes = iter(await service.committer.submit(events, token_hash) if events else ())
     answers = [_batch_answer(refused.get(index) or next(outcomes)) for index in range(len(items))]
     return Response(b"[%b]" % b",".join(answers), media_type="application/json")
 
@@ -134,13 +139,14 @@ async def feed(
     return answer(Feed(events, records[-1].position if records else after))
 
 
-async def _sender(service: Service, request: Request) -> tuple[str, Token]:
+async def _sender(service: Service, request: Request, trusting: bool = False) -> tuple[str, Token]:
+    """When `trusting`, a token that was live before will do, since the commit checks it again."""
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     token_hash = hash_of(secret.strip()) if scheme.lower() == "bearer" else ""
-    token = service.committer.tokens.get(token_hash)
-    if token_hash and (token is None or token.scope == "read"):
-        service.committer.tokens = await run_in_threadpool(service.ledger.live_tokens)
-        token = service.committer.tokens.get(token_hash)
+    token = service.known_tokens.get(token_hash)
+    if token_hash and not (trusting and token and token.scope != "read"):
+        service.known_tokens = await run_in_threadpool(service.ledger.live_tokens)
+        token = service.known_tokens.get(token_hash)
     return token_hash, allowed(token, "ingest")
 
 

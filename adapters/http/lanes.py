@@ -9,6 +9,7 @@ import signal
 import socket
 import traceback
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing import get_context
 from multiprocessing.process import BaseProcess
@@ -17,8 +18,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from starlette.exceptions import HTTPException
 
 from rating_ledger.adapters.http.limits import MAX_QUEUED_REPLAYS
+from rating_ledger.adapters.http.telemetry import log
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.work import start_worker
+from rating_ledger.adapters.work import start_worker, starting_workers
+from rating_ledger.domain.errors import LedgerError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,22 +30,28 @@ _LEAVING_SECONDS = 10
 
 
 class Lane:
-    """With `own_process`, jobs share no interpreter lock with the service, and may run at a lower priority."""
+    """With `own_process`, jobs share no interpreter lock with the service.
 
-    def __init__(self, ledger: Ledger, own_process: bool, niceness: int = 0) -> None:
-        self._ledger, self._own_process, self._niceness = ledger, own_process, niceness
+    Unless the lane `is_urgent`, they run at low priority, and only so many may wait.
+    """
+
+    def __init__(self, ledger: Ledger, own_process: bool, is_urgent: bool = False) -> None:
+        self._ledger, self._is_urgent = ledger, is_urgent
         self._waiting, self._turn = 0, asyncio.Lock()
-        self._worker: BaseProcess | None = None
+        self._thread = None if own_process else ThreadPoolExecutor(1)
+        self._workers: list[BaseProcess] = []
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        if own_process:
+            atexit.register(self._kill)  # A forced stop closes no lane, and Python would wait for the workers.
 
     async def run(self, job: Callable[Concatenate[Ledger, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        if self._niceness and self._waiting >= MAX_QUEUED_REPLAYS:
+        if not self._is_urgent and self._waiting >= MAX_QUEUED_REPLAYS:
             raise HTTPException(503, "Too many replays are waiting. Try again shortly.")
         self._waiting += 1
         try:
+            if self._thread:
+                return await asyncio.wrap_future(self._thread.submit(job, self._ledger, *args, **kwargs))
             async with self._turn:
-                if not self._own_process:
-                    return await asyncio.to_thread(job, self._ledger, *args, **kwargs)
                 result, error = await self._exchange(pickle.dumps((job, args, kwargs)))
         finally:
             self._waiting -= 1
@@ -54,8 +63,14 @@ class Lane:
     async def close(self) -> None:
         """It waits for the worker, so that the service is the last to close the ledger and folds its WAL file in."""
         self._hang_up()
-        if self._worker:
-            await asyncio.to_thread(self._worker.join, _LEAVING_SECONDS)
+        if self._thread:
+            await asyncio.to_thread(self._thread.shutdown, cancel_futures=True)
+        for worker in self._workers:
+            await asyncio.to_thread(worker.join, _LEAVING_SECONDS)
+
+    def _kill(self) -> None:
+        for worker in self._workers:
+            worker.kill()
 
     def _hang_up(self) -> None:
         """The worker leaves once it sees the connection end. The next job would start another."""
@@ -74,25 +89,25 @@ class Lane:
         except BaseException as error:
             self._hang_up()  # Or the next job might be given this one's answer.
             if isinstance(error, EOFError | OSError):
+                log.error("A worker died during a job. The next job starts another.")
                 raise HTTPException(503, "A worker was interrupted. Sending the same request again is safe.") from None
             raise
 
     async def _start(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         ours, theirs = socket.socketpair()
-        with theirs:
-            worker = get_context("spawn").Process(target=_work, args=(self._ledger.opener(), theirs, self._niceness))
+        with theirs, starting_workers():
+            worker = get_context("spawn").Process(target=_work, args=(self._ledger.opener(), theirs, self._is_urgent))
             worker.start()
-        self._worker = worker
-        atexit.register(worker.kill)  # A forced stop closes no lane, and Python would wait for the worker.
+        self._workers = [*(each for each in self._workers if each.is_alive()), worker]
         return await asyncio.open_connection(sock=ours)
 
 
-def _work(opener: Callable[[], Ledger], connection: socket.socket, niceness: int) -> None:
-    start_worker()
+def _work(opener: Callable[[], Ledger], connection: socket.socket, is_urgent: bool) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A service manager signals all, and accepted jobs must finish.
+    start_worker()
     gc.set_threshold(50_000)
-    if niceness and hasattr(os, "nice"):
-        os.nice(niceness)
+    if not is_urgent and hasattr(os, "nice"):
+        os.nice(15)
     ledger, requests = None, connection.makefile("rb")
     with suppress(EOFError, OSError):
         while True:
@@ -100,9 +115,10 @@ def _work(opener: Callable[[], Ledger], connection: socket.socket, niceness: int
             try:
                 ledger = ledger or opener()
                 answer = pickle.dumps((job(ledger, *args, **kwargs), None))
-            except Exception as error:
-                error.add_note(traceback.format_exc())
+            except LedgerError as error:
                 answer = pickle.dumps((None, error))
+            except Exception:
+                answer = pickle.dumps((None, RuntimeError(traceback.format_exc())))
             connection.sendall(len(answer).to_bytes(_SIZE_BYTES) + answer)
     if ledger:
         ledger.close()

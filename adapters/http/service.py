@@ -1,6 +1,6 @@
 """What routes and pages share: the ledger, the workers, and who is asking."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Security
@@ -24,6 +24,7 @@ class Service:
     visitors: Lane
     past: Lane
     staff: Lane
+    known_tokens: dict[str, Token] = field(default_factory=dict)  # By hash, as last looked up.
     is_closing: bool = False
 
     def token_of(self, secret: str) -> Token | None:

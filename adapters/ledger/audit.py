@@ -108,8 +108,8 @@ class LedgerAudit(LedgerReader):
         change from what was shown then into corrections and new play. With `most_lines`, a longer statement
         is thinned for a chart: it keeps its latest lines, its peak and a sample of the rest, and no longer adds up.
         """
-        if most_lines is not None and most_lines < 1:
-            raise BadInput(f"most_lines: give 1 or more, not {most_lines}")
+        if most_lines is not None and (most_lines < 1 or vs is not None or since is not None):
+            raise BadInput("most_lines: give 1 or more, and neither vs nor since, which need every line.")
         with self._reading() as snapshot:
             tables, timeline = snapshot.tables, self._timeline(snapshot, at, known_at)
             kits = [seat.kit for seat in tables.known(checked_id(player, "player")) if kit in (None, seat.kit)]

@@ -95,7 +95,8 @@ class LedgerDrafts(LedgerWriter):
             batch = Batch(snapshot.log, snapshot.calendar)
             draft = Draft(snapshot, batch, self._actor(how.get("actor")), effect, how.get("event_id"))
             gather(draft)
-            if (previewed_at := how.get("previewed_at")) is not None:
+            is_retry = effect.duplicates and not batch.size
+            if (previewed_at := how.get("previewed_at")) is not None and not is_retry:
                 _check_preview(snapshot, snapshot.position_of(previewed_at, "previewed_at"), draft.selected)
             # A preview may run beside an import, whose tape is then ahead of the read tables.
             is_level = snapshot.tracked == batch.start
@@ -114,7 +115,7 @@ class LedgerDrafts(LedgerWriter):
 def _check_preview(snapshot: Snapshot, position: int, selected: Iterable[MatchStatus]) -> None:
     rulings = [topic for topic in TOPICS if topic not in _ORDINARY]
     causes = [
-        f"a {stored.topic.split('.')[0]} came at position {stored.id}"
+        f"{stored.topic.split('.')[0]} was recorded at position {stored.id}"
         for stored in snapshot.log.recorder.select_notifications(position + 1, 1, topics=rulings)
     ]
     causes += [f"match {m.facts.match_id!r} is now selected too" for m in selected if m.origin > position]

@@ -88,7 +88,8 @@ def check(
             prints = np.asarray(part.fingerprints)[::step]
             again = np.flatnonzero(repeated[repeated.searchsorted(prints)] == prints).tolist()
             part.doubted = array("i", batch.doubts(block, again))
-            for index in batch.around(block, part.doubted, "" if dry_run else None):
+            actor = "" if dry_run else None  # Only a dry run's top ten needs the matches' rows.
+            for index in batch.around(block, part.doubted, actor):
                 entry, line = block[index], lines[index]
                 try:
                     if vet and not batch.holds(entry):

@@ -28,7 +28,7 @@ class LedgerRulings(LedgerDrafts):
     ) -> Effect:
         """Leave out the matches named, or all those that meet every filter given."""
         if bool(match_ids) == (bool(meta) or any(given is not None for given in (player, kit, since, until))):
-            raise BadInput("Name the matches to void, or else choose them by player, kit, time or meta.")
+            raise BadInput("Name the matches to void, or choose them by player, kit, time or meta, but not both.")
         selection = Selection(player, _us(since, "since", DAWN_US), _us(until, "until", DUSK_US), meta or {})
         if selection.since_us > selection.until_us:
             raise BadInput("since, until: the range ends before it starts. Swap them.")

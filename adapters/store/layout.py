@@ -1,4 +1,7 @@
-"""Creating the derived tables, with their indexes and view. Reading them needs none of this."""
+"""Creating the derived tables, with their indexes and view.
+
+Importing this attaches the indexes to the tables. That loads the PostgreSQL dialect, which a read is spared.
+"""
 
 from sqlalchemy import DDL, Index, delete, event, select
 

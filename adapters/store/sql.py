@@ -62,7 +62,7 @@ def literally(text: str) -> str:
 
 
 class Session:
-    """One open transaction. Replays share it between threads, so statements take turns."""
+    """One open transaction. Replays share it between threads, so its queries take turns."""
 
     def __init__(self, engine: Engine, connection: PoolProxiedConnection) -> None:
         self.dialect, self.is_postgres = engine.dialect, engine.dialect.name == "postgresql"
