@@ -29,17 +29,21 @@ def trace_last(chunks: Sequence[Chunk], slots: int, timeline: Timeline, stored: 
         # An opening is of no use if anything before it has changed since the position asked about.
         since = (i for i, c in enumerate(chunks) if c.changed > timeline.known_at or c.last >= timeline.last_moment)
         start = next(since)
-    # Joining partway costs more for each row than a plain replay does.
-    while 2 * start > len(chunks) and all(chunk.opening or chunk.undo for chunk in chunks[start:]):
+    # Joining partway costs about twice as much for each row as a plain replay does.
+    while _rows(chunks[start:]) < _rows(chunks[:start]) and all(c.opening or c.undo for c in chunks[start:]):
         try:
             return _from_openings(chunks[start:], slots, timeline, origin)
         except _BeganTooLate as late:
             start = sum(chunk.first[0] < late.needed_us for chunk in chunks[1:])
-    replay = KitReplay(engine_for(sum(chunk.size for chunk in chunks)), timeline, slots)
+    replay = KitReplay(engine_for(_rows(chunks)), timeline, slots)
     for chunk in chunks:
         rows = chunk.read()
         replay.play(rows, rows.origin == origin)
     return replay.traces[0].by_origin()[origin]
+
+
+def _rows(chunks: Sequence[Chunk]) -> int:
+    return sum(chunk.size for chunk in chunks)
 
 
 def _from_openings(chunks: Sequence[Chunk], slots: int, timeline: Timeline, origin: int) -> tuple[Side, Side]:
@@ -59,7 +63,7 @@ def _from_openings(chunks: Sequence[Chunk], slots: int, timeline: Timeline, orig
         edges.append(edges[-1] + len(new))
         arrivals.append(opening.states.take(new))
 
-    replay = KitReplay(engine_for(sum(rows.size for rows in tapes)), timeline, edges[-1], after=chunks[0].first)
+    replay = KitReplay(engine_for(_rows(chunks)), timeline, edges[-1], after=chunks[0].first)
     active_us = max(era.rules.inactive_after_days for era in timeline.eras) * DAY_US
     for chunk, rows, states, places in zip(chunks, tapes, arrivals, pairwise(edges), strict=True):
         replay.seat(chunk.first, slice(*places), states)
