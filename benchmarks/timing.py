@@ -2,6 +2,7 @@
 
 import asyncio
 import compileall
+import gc
 import json
 import os
 import subprocess
@@ -43,6 +44,7 @@ def run(*arguments, program=COMMAND):
 
 def seconds_and_peak(*arguments):
     """One run of the command, and the most memory that it and its workers held together, in GiB."""
+    os.sync()  # So that it does not pay for what earlier jobs wrote.
     started, peak = time.perf_counter(), 0
     process = subprocess.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
     done = threading.Event()
@@ -65,6 +67,7 @@ def seconds_and_peak(*arguments):
 @contextmanager
 def serving(target):
     """The port of a server on this machine."""
+    os.sync()
     with TemporaryFile() as log:
         server = subprocess.Popen([COMMAND, "serve", "--db", str(target), "--port", "0", "--no-ticks"], stderr=log)
         try:
@@ -102,6 +105,7 @@ def post_matches(port, token, count, players=50_000, clients=32):
     async def everyone():
         await asyncio.wait_for(asyncio.gather(*(client() for _ in range(clients))), 300)
 
+    gc.freeze()  # Or this process would stop now and then to go through the histories that it holds.
     elapsed = seconds(lambda: uvloop.run(everyone()), runs=1, warm=False)
     waits.sort()
     return count / elapsed, waits[len(waits) // 2], waits[len(waits) * 99 // 100]

@@ -101,8 +101,10 @@ class MatchReader:
 
     def given_id(self, fields: Mapping[str, str]) -> str:
         """The row's own id, set apart by `source` unless the ledger made it or that is already done."""
-        given, mark = fields.get("match_id", ""), f"{self.source}:"
-        return mark + given if given and self.source and not (given.startswith(mark) or _MADE.match(given)) else given
+        given = fields.get("match_id", "")
+        if given and self.source and not (given.startswith(f"{self.source}:") or _MADE.match(given)):
+            return f"{self.source}:{given}"
+        return given
 
     def row_id(self, fields: Mapping[str, str], at: datetime) -> tuple[str, int]:
         """An id from the time, kit and players, never the result, and a number that is as unique."""
@@ -166,7 +168,7 @@ class MatchReader:
                 else:
                     forms = "2-1" if field == "score" else "W/L/D, H/D/A, 1/0/0.5 or 1-0"
                     raise BadInput(f"{field}: {quoted(cell)} is not a {field}. Write it like {forms}.")
-        if len(set(said.values())) > 1:
+        if len(said) > 1 and len(set(said.values())) > 1:
             raise BadInput(f"{' and '.join(said)} disagree about who won. Mend one, or choose one with --map.")
         return next(iter(said.values()), None)
 

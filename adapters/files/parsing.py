@@ -48,7 +48,7 @@ def _numbers() -> "array[int]":
 class Parsed:
     packed: bytes = b""
     lines: "array[int]" = field(default_factory=_numbers)
-    fingerprints: "array[int]" = field(default_factory=_numbers)
+    fingerprints: "array[int]" = field(default_factory=lambda: array("I"))
     problems: list[Problem] = field(default_factory=list)
     unplayed: int = 0
     doubted: Sequence[int] = ()  # The events, counted in order of play, that the check had to put to the rules.

@@ -151,6 +151,6 @@ def _repeated(staged: Sequence[Staged]) -> Column:
 
     Only those events need remembering from block to block.
     """
-    prints = np.concatenate([np.empty(0, np.int64), *(part.fingerprints for file in staged for part in file.parts)])
+    prints = np.concatenate([np.empty(0, np.uint32), *(part.fingerprints for file in staged for part in file.parts)])
     prints.sort()
-    return np.append(prints[1:][prints[1:] == prints[:-1]], 2**62)
+    return np.append(prints[1:][prints[1:] == prints[:-1]].astype(np.int64), 2**32)

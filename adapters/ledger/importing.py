@@ -99,10 +99,12 @@ class LedgerImports(LedgerWriter):
             if report.problems and not skip_invalid:
                 raise RowsRefused(report.problems)
             if not dry_run:
-                for file in staged:
-                    if file.problems:
-                        file.reading.rejects_file = str(write_rejects(file, Path(rejects), options))
+                _keep_rejects(staged, Path(rejects), options)
                 self._commit(staged, report, actor, work)
+                del staged[:]  # Rating needs the memory.
+                work.progress("Rating", 0, None)
+                with self._reading():
+                    pass
         return report
 
     def _commit(self, staged: Sequence[Staged], report: ImportReport, actor: str, work: Work) -> None:
@@ -135,10 +137,12 @@ class LedgerImports(LedgerWriter):
             report.position = batch.position
             work.progress("Storing", report.appended + report.duplicates, total)
             Event().wait(2.5 * POLL_SECONDS * is_large)  # Long enough for a waiting writer to take the lock.
-        rosters.clear()
-        work.progress("Rating", 0, None)
-        with self._reading():
-            pass
+
+
+def _keep_rejects(staged: Sequence[Staged], folder: Path, options: ReadOptions) -> None:
+    for file in staged:
+        if file.problems:
+            file.reading.rejects_file = str(write_rejects(file, folder, options))
 
 
 def _take(batch: Batch, piece: Piece, actor: str, is_as_checked: bool) -> int:

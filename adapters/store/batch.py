@@ -66,7 +66,8 @@ class Batch:
             if kept := new & self._kept[0].keys():
                 self._positions |= {subject: self._kept[0][subject] for subject in kept}
                 new -= kept
-            found = [hit for hit in self.log.about(list(new)) if hit[1] <= self.start]
+            # Position 1 holds the rules, which are never looked up, so a first import asks nothing.
+            found = [hit for hit in self.log.about(list(new)) if hit[1] <= self.start] if self.start > 1 else []
             for subject, position in reversed(found):
                 self._positions.setdefault(subject, []).insert(0, position)
             if found:

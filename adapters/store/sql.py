@@ -28,6 +28,7 @@ from rating_ledger.adapters.store.insertion import Merge, insertion
 
 _ROWS_IN_VALUES = 100
 _ROWS_IN_JSON = 1000
+_BLOBS_AT_ONCE = 8  # SQLite keeps a copy of each cached statement's last parameters.
 _ROWS_WORTH_A_LARGE_CACHE = 10 * _ROWS_IN_VALUES
 _compiled: dict[str, WeakKeyDictionary[ClauseElement, tuple[str, list[tuple[str, Any]]]]] = {
     "sqlite": WeakKeyDictionary(),
@@ -107,9 +108,10 @@ class Session:
 
     def _write(self, table: Table, rows: Iterable[Sequence[Any]], merge: Merge) -> None:
         statement, rows = insertion(table, merge, self.dialect.name), iter(rows)
+        has_blobs = table.info["blobs"]
         # psycopg spends longer on each parameter than the server does on a cell of JSON.
-        as_json = self.is_postgres and not table.info["blobs"]
-        at_once, sent = _ROWS_IN_JSON if as_json else _ROWS_IN_VALUES, 0
+        as_json = self.is_postgres and not has_blobs
+        at_once, sent = _BLOBS_AT_ONCE if has_blobs else _ROWS_IN_JSON if as_json else _ROWS_IN_VALUES, 0
         while some := list(islice(rows, at_once)):
             if not as_json:
                 self.send(statement.of_values(len(some)), list(chain.from_iterable(some)))
