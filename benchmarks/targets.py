@@ -39,16 +39,22 @@ def limit(what, value, most, unit=""):
     print(f"{what:<52}{value:>10.4g} {unit:<28} at most {most:g}  {'met' if value <= most else 'MISSED'}", flush=True)
 
 
+def middle_run(size, job):
+    """The time and memory of the median of three runs; on L, of one."""
+    runs = sorted(job() for _ in range(1 if size == "L" else 3))
+    return runs[len(runs) // 2]
+
+
 @cache
 def imported(size):
     """The ledger, and the time and memory that importing it took."""
-    history, path = jsonl(size), fresh(size)
-    return path, *seconds_and_peak("import", history, "--db", path)
+    figures = middle_run(size, lambda: seconds_and_peak("import", jsonl(size), "--db", fresh(size)))
+    return FOLDER / f"{size}.db", *figures
 
 
 @cache
 def rebuilt(size):
-    return seconds_and_peak("rebuild", "--db", imported(size)[0])
+    return middle_run(size, lambda: seconds_and_peak("rebuild", "--db", imported(size)[0]))
 
 
 @cache
@@ -100,8 +106,7 @@ def fold():
 
 def importing():
     report("3  import of M, whole process", imported("M")[1], peer_saved()[1], 3)
-    history = table("M")
-    as_csv, _ = seconds_and_peak("import", history, "--db", fresh("scratch"))
+    as_csv, _ = middle_run("M", lambda: seconds_and_peak("import", table("M"), "--db", fresh("scratch")))
     report("   import of M as CSV, against JSON Lines", as_csv, imported("M")[1], 0.8)
 
 

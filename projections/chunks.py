@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json, to_json
 
-from rating_ledger.domain.calendar import DAWN, Moment
+from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.values import DAY_US
 from rating_ledger.projections.edits import Edits, End
 from rating_ledger.projections.engine import STATE
@@ -33,9 +33,8 @@ class Chunk:
     changed: int  # The last position at which one of its rows was born or died.
     read: Callable[[], Tape]
     undo: bytes | None = None  # A page's opening, which also names the players.
-    opening: Callable[[Tape], Opening] | None = (
-        None  # A sealed chunk's, given its rows. An edit drops it until the replay.
-    )
+    # A sealed chunk's opening, given its rows. An edit drops it, and the replay that follows makes another.
+    opening: Callable[[Tape], Opening] | None = None
 
     @classmethod
     def of(cls, tape: Tape, undo: bytes | None = None) -> "Chunk":
@@ -86,9 +85,9 @@ def sealed(chunks: Sequence[Chunk], sizes: Sizes, keep: int = 0, after: Moment |
     if start >= stop:
         return list(chunks)
     size = sum(chunk.size for chunk in chunks[start:stop])
-    while (
-        start and chunks[start - 1].size < min(4 * size, sizes.chunk_rows) and chunks[start - 1].first > (after or DAWN)
-    ):
+    while start and chunks[start - 1].size < min(4 * size, sizes.chunk_rows):
+        if after and chunks[start - 1].first < after:
+            break
         start -= 1
         size += chunks[start].size
     whole = merged(chunks[start:stop]) if after else Chunk.of(Tape.joined([c.read() for c in chunks[start:stop]]))

@@ -86,21 +86,25 @@ class Editor:
         at_us, value, kind, games, season_games, origin, born = map(np.asarray, self._columns)
         tape = Tape(at_us, value, origin, born, np.full(len(kits), ALIVE, np.int32), a, b, games, season_games, kind)
         edits = {kit: Edits(ends=ends) for kit, ends in self._ends.items()}
-        names, places = list(player_numbers), np.empty(len(player_numbers), np.uint32)
+        names, scratch = list(player_numbers), np.empty(len(player_numbers), np.uint32)
         for kit, number in kit_numbers.items():
-            own = tape.take((kits == number).nonzero()[0])
-            named, turns = np.empty(2 * own.size, np.uint32), np.arange(2 * own.size, dtype=np.uint32)
-            named[::2], named[1::2] = own.a, own.b
-            places.put(named[::-1], turns[::-1])  # The last write stays: each player's first turn.
-            players = named[places.take(named) == turns]
-            places.put(players, turns)
-            own = own._replace(a=places.take(own.a), b=places.take(own.b))
-            edits[kit] = Edits(own, list(map(names.__getitem__, players.tolist())), self._ends.get(kit, ()))
+            rows, players = _renumbered(tape.take((kits == number).nonzero()[0]), scratch)
+            edits[kit] = Edits(rows, list(map(names.__getitem__, players.tolist())), self._ends.get(kit, ()))
         return edits
 
     def _numbered(self, field: int, numbers: defaultdict[str, int]) -> Column:
         names = chain.from_iterable(texts[field].split("\0") for texts in self._names)
         return np.fromiter(map(numbers.__getitem__, names), np.uint32, len(self._columns[0]))
+
+
+def _renumbered(rows: Tape, scratch: Column) -> tuple[Tape, Column]:
+    """The rows with their players numbered from 0 as they first appear, and each one's former number."""
+    named, turns = np.empty(2 * rows.size, np.uint32), np.arange(2 * rows.size, dtype=np.uint32)
+    named[::2], named[1::2] = rows.a, rows.b
+    scratch.put(named[::-1], turns[::-1])  # The last write stays: each player's first turn.
+    players = named[scratch.take(named) == turns]
+    scratch.put(players, turns[: len(players)])
+    return rows._replace(a=scratch.take(rows.a), b=scratch.take(rows.b)), players
 
 
 def _own_row(event: RatingImported | RatingAdjusted) -> Row:

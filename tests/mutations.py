@@ -29,7 +29,7 @@ FAULTS = [
     ("projections/tracing.py", "c.changed > timeline.known_at or", "", "long_histories"),
     ("projections/update.py", "changed > old.known_at or", "", "simulator"),
     ("projections/update.py", "if chunk.opening and self._old and not self._then:", "if chunk.opening:", "simulator"),
-    ("projections/chunks.py", "(after or DAWN)", "DAWN", "long_histories"),
+    ("projections/chunks.py", "if after and chunks", "if False and chunks", "long_histories"),
     ("adapters/store/projector.py", "if earliest < boundary:", "if False:", "simulator"),
     ("adapters/store/tables.py", "counts[board, floor(entry[2])] -= 1", "pass", "simulator"),
     ("adapters/store/batch.py", "max(self.now_us, log.head.recorded_us)", "self.now_us", "store"),

@@ -104,7 +104,7 @@ class LedgerImports(LedgerWriter):
                 del staged[:]  # Rating needs the memory.
                 work.progress("Rating", 0, None)
                 with self._reading():
-                    pass
+                    pass  # Whoever reads first brings the read tables up to date.
         return report
 
     def _commit(self, staged: Sequence[Staged], report: ImportReport, actor: str, work: Work) -> None:

@@ -64,12 +64,8 @@ def decoded(stored: Stretch) -> tuple[Block, list[int]]:
     Only those keep their topics and payloads.
     """
     topics, payloads = stored.topics.split(SEPARATOR), stored.payloads.split(SEPARATOR)
-    events, subjects, cells, ruled_on = (
-        map(decode, count(stored.first), topics, payloads),
-        list[str](),
-        list[Any](),
-        set[str](),
-    )
+    events = map(decode, count(stored.first), topics, payloads)
+    subjects, cells, ruled_on = list[str](), list[Any](), set[str]()
     # Decoding a few at a time keeps each step's code, and the events, in the processor's cache.
     while few := list(islice(events, 64)):
         for event in few:

@@ -19,7 +19,7 @@ from rating_ledger.projections.sizes import BLOCK_EVENTS, Sizes
 
 
 def read_back(log: Log, sizes: Sizes, work: Work) -> Iterator[tuple[Batch, dict[str, Edits]]]:
-    """The whole log as small batches, and with some of them the edits that have gathered.
+    """The whole log as small batches. Every so often, one comes with the edits of all those since the last that did.
 
     Each batch looks back through the subject index, as it stands by then.
     """

@@ -12,15 +12,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from pydantic_core import to_json
-from sqlalchemy import (
-    BindParameter,
-    ClauseElement,
-    Connection,
-    Engine,
-    PoolProxiedConnection,
-    Table,
-    bindparam,
-)
+from sqlalchemy import BindParameter, ClauseElement, Connection, Engine, PoolProxiedConnection, Table, bindparam
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -107,8 +99,7 @@ class Session:
         self._write(table, rows, "add" if add else "replace")
 
     def _write(self, table: Table, rows: Iterable[Sequence[Any]], merge: Merge) -> None:
-        statement, rows = insertion(table, merge, self.dialect.name), iter(rows)
-        has_blobs = table.info["blobs"]
+        statement, rows, has_blobs = insertion(table, merge, self.dialect.name), iter(rows), table.info["blobs"]
         # psycopg spends longer on each parameter than the server does on a cell of JSON.
         as_json = self.is_postgres and not has_blobs
         at_once, sent = _BLOBS_AT_ONCE if has_blobs else _ROWS_IN_JSON if as_json else _ROWS_IN_VALUES, 0
