@@ -49,14 +49,12 @@ def test_title_match_is_explained_by_a_player_far_back_on_the_tape(on, after):
 
 
 def test_pages_are_not_sealed_into_a_chunk_from_before_a_season_end():
-    with Ledger.open("ratings.db", sizes=SMALL_PIECES) as ledger:
-        ledger.append_many([veteran("ada", 1100), veteran("ben", 1100)])
+    with Ledger.open("ratings.db", sizes=SMALL_PIECES._replace(chunk_rows=100)) as ledger:
+        ledger.append_many(veteran(f"p{n}", 1100) for n in range(60))
         ledger.end_season("spring", day(1))
-        ledger.append_many([win("cy", "dee", 2), win("cy", "dee", 2)])
-        ledger.append_many([veteran("eve", 1100, 3), win("eve", "ada", 3, "m")])
         for n in range(12):
-            ledger.append(win("cy", "dee", 4 + n))
-        assert [player.before for player in ledger.explain("m").now.players] == [1100, 1050]
+            ledger.append(win("p0", "p1", 2 + n, f"m{n}"))
+        assert [player.before for player in ledger.explain("m0").now.players] == [1050, 1050]
         assert ledger.verify().ok
 
 
