@@ -125,10 +125,12 @@ def posting():
     def against(name, ours, theirs):
         with Ledger.open(ours) as ledger:
             token = ledger.create_token("ingest")[1]
+        save_each = partial(peer, "save-each", theirs, jsonl("S"), python=FOLDER.parent / "peer/bin/python")
         with serving(ours) as port:
             post_matches(port, token, 2000)
-            rate, p50, p99 = post_matches(port, token, 30_000)
-        each = peer("save-each", theirs, jsonl("S"), python=FOLDER.parent / "peer/bin/python") / 5000
+            # The two take turns, so that a slow spell of the machine falls on both.
+            rounds = [(post_matches(port, token, 15_000), save_each()) for _ in range(3)]
+        (rate, p50, p99), each = sorted(rounds)[1][0], median(taken for _, taken in rounds) / 5000
         report(f"6  POST /v1/events on {name}, a match", 1e3 / rate, 1e3 * each, 2, "ms")
         print(f"   {rate:,.0f} a second; p50 {p50 * 1e3:.1f} ms, p99 {p99 * 1e3:.1f} ms")
 

@@ -6,10 +6,10 @@ from rating_ledger.domain.events import MatchFacts
 from rating_ledger.domain.match import SUMMIT_OPEN, VOIDED, Side, is_rated
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
-from rating_ledger.domain.standing import is_placed, tier_of
+from rating_ledger.domain.standing import division_of, is_placed, tier_of
 from rating_ledger.domain.values import plain
 from rating_ledger.projections.rows import Row
-from rating_ledger.projections.seats import tier_and_division
+from rating_ledger.projections.seats import names_of
 
 
 @dataclass(slots=True)
@@ -85,8 +85,9 @@ def by_player(facts: MatchFacts, row: Row, sides: tuple[Side, Side]) -> list[tup
 
 def player_result(rules: RuleSet, player: str, side: Side) -> PlayerResult:
     settings, before, after = settings_of(rules), side.approach.before, side.move.after
-    tier, division = tier_and_division(rules, after)
-    climbed = tier_of(settings, after) - tier_of(settings, before)
+    level = tier_of(settings, after)
+    tier, division = names_of(rules, level, division_of(settings, after, level))
+    climbed = level - tier_of(settings, before)
     season_games = int(side.approach.season_games) + 1
     placed, placement = is_placed(settings, season_games), placement_progress(rules, season_games)
     held = before + side.move.wanted > after

@@ -59,7 +59,7 @@ def rewind(
     rivals: list[Seat] = []
     while True:
         kit = [State(*before[slot]) for slot in players] + [rival.state() for rival in rivals]
-        summit, undos, sides, questions = [math.inf, 0.0, 0.0], [], {}, []
+        summit, undos, sides, questions = [math.inf, 0.0, 0.0], [], {}, dict[int, int]()
         for piece in pieces:
             rows, size = UNCOMPILED.columns(piece), piece.size
             touched = dict.fromkeys([*rows.a, *rows.b])
@@ -73,8 +73,9 @@ def rewind(
                     sides[origin] = pair, Side(notes.approaches[2 * n + 1], notes.moves[2 * n + 1])
                 if pair.move.summit >= SUMMIT_OPEN:
                     best = max(pair.approach.before, notes.approaches[2 * n + 1].before)
-                    questions.append((tier_of(rules, best), rows.at_us[notes.rows[n]]))
-        rival = next(filter(None, (find_rival(tier, at_us, slots) for tier, at_us in questions)), None)
+                    # Whoever is active later was active earlier, so each tier's first question will do.
+                    questions.setdefault(tier_of(rules, best), rows.at_us[notes.rows[n]])
+        rival = next(filter(None, (find_rival(tier, at_us, slots) for tier, at_us in questions.items())), None)
         if rival is None or rival in rivals:
             break
         rivals.append(rival)

@@ -74,12 +74,14 @@ def seats_from_states(
     return seats_of(kit, rules, players, slots, columns[:3], columns[3:])
 
 
+def names_of(rules: RuleSet, tier: int, division: int) -> tuple[str | None, str | None]:
+    return rules.tiers[tier].name if rules.tiers else None, _DIVISION_NAMES[division]
+
+
 def tier_and_division(rules: RuleSet, rating: float) -> tuple[str | None, str | None]:
-    if not rules.tiers:
-        return None, None
     settings = settings_of(rules)
     tier = tier_of(settings, rating)
-    return rules.tiers[tier].name, _DIVISION_NAMES[division_of(settings, rating, tier)]
+    return names_of(rules, tier, division_of(settings, rating, tier))
 
 
 @dataclass(slots=True)

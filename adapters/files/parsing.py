@@ -5,7 +5,10 @@ import pickle
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from hashlib import blake2b
+from itertools import compress, pairwise
+from operator import lt
 from zlib import crc32
 
 from pydantic_core import from_json, to_json
@@ -106,6 +109,7 @@ def parse_rows(
 ) -> Parsed:
     """The job's numbered rows are marshalled, which is several times quicker than pickling them."""
     (reader, rows), parsed, events = job, Parsed(), list[Event]()
+    times: list[datetime] = []
     for number, cells in marshal.loads(rows):
         match_id, at = "", None
         try:
@@ -113,7 +117,7 @@ def parse_rows(
                 continue
             match_id = reader.given_id(fields)
             at = reader.time(fields)
-            parsed.times.append(to_us(at))
+            times.append(at)
             if not match_id:
                 match_id, key = reader.row_id(fields, at)
                 parsed.keyed_lines.append(number)
@@ -129,4 +133,7 @@ def parse_rows(
             events.append(match)
             parsed.kits.setdefault(match.kit, number)
             parsed.lines.append(number)
+    # Only whether the file runs newest first is wanted, and the ends show that unless a time rises.
+    rise = next(compress(pairwise(times), map(lt, times, times[1:])), None)
+    parsed.times.extend(map(to_us, rise or times[:1] + times[-1:]))
     return parsed.pack(events)

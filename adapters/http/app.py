@@ -19,7 +19,7 @@ from rating_ledger.adapters.http import ingestion, reads, rulings
 from rating_ledger.adapters.http.answers import PROBLEMS, problem_of
 from rating_ledger.adapters.http.committer import Committer
 from rating_ledger.adapters.http.gate import Gate
-from rating_ledger.adapters.http.lanes import Lane
+from rating_ledger.adapters.http.lanes import EVENTS_WORTH_COMPILING, Lane
 from rating_ledger.adapters.http.service import Service, TheService
 from rating_ledger.adapters.http.telemetry import Metrics, log
 from rating_ledger.adapters.ledger.core import now
@@ -30,7 +30,6 @@ from rating_ledger.domain.errors import LedgerError, StoreError
 from rating_ledger.projections.replay import warm_up
 
 _TICK_CHECK_SECONDS = 30
-_EVENTS_WORTH_COMPILING = 5000
 _MACHINE_PATHS = ("/v1", "/healthz", "/metrics", "/openapi.json")
 
 
@@ -93,7 +92,7 @@ async def on_error(request: Request, error: Exception) -> Response:
 
 async def _warm_up(service: Service) -> None:
     """A replay lane compiles, if that is needed. The writer then only loads, and not while it holds the lock."""
-    if await service.writer.run(attrgetter("position")) > _EVENTS_WORTH_COMPILING:
+    if await service.writer.run(attrgetter("position")) > EVENTS_WORTH_COMPILING:
         for lane in (service.visitors, service.writer):
             await lane.run(_load_compiled_fold)
 

@@ -22,9 +22,11 @@ from rating_ledger.adapters.http.telemetry import log
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.work import start_worker, starting_workers
 from rating_ledger.domain.errors import LedgerError
+from rating_ledger.projections.engine import prefer_compiled
 
 P = ParamSpec("P")
 T = TypeVar("T")
+EVENTS_WORTH_COMPILING = 5000
 _SIZE_BYTES = 8
 _LEAVING_SECONDS = 10
 
@@ -113,7 +115,7 @@ def _work(opener: Callable[[], Ledger], connection: socket.socket, is_urgent: bo
         while True:
             job, args, kwargs = pickle.load(requests)
             try:
-                ledger = ledger or opener()
+                ledger = ledger or _open(opener, is_urgent)
                 answer = pickle.dumps((job(ledger, *args, **kwargs), None))
             except LedgerError as error:
                 answer = pickle.dumps((None, error))
@@ -122,3 +124,10 @@ def _work(opener: Callable[[], Ledger], connection: socket.socket, is_urgent: bo
             connection.sendall(len(answer).to_bytes(_SIZE_BYTES) + answer)
     if ledger:
         ledger.close()
+
+
+def _open(opener: Callable[[], Ledger], is_urgent: bool) -> Ledger:
+    ledger = opener()
+    if not is_urgent and ledger.position > EVENTS_WORTH_COMPILING:
+        prefer_compiled()  # A lane lives long enough to repay it.
+    return ledger
