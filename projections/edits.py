@@ -20,7 +20,7 @@ from rating_ledger.domain.events import (
     RatingImported,
 )
 from rating_ledger.domain.values import to_us
-from rating_ledger.projections.rows import Row, Rows, match_row
+from rating_ledger.projections.rows import NUMBER_TYPES, Row, Rows, match_row
 from rating_ledger.projections.tape import ALIVE, EMPTY, Column, Tape
 
 End = tuple[int, int, int]
@@ -49,7 +49,7 @@ class Editor:
     def __init__(self) -> None:
         # Rows' kits and players stay as text until the end: numbering them in one go keeps the table in the cache.
         self._names: list[tuple[str, ...]] = []
-        self._columns: list[array[Any]] = [array(code) for code in "qdBiiii"]  # The rest of a `Row`, origin, born.
+        self._columns: list[array[Any]] = [array(code) for code in f"{NUMBER_TYPES}ii"]  # Then origin and born.
         self._ends: defaultdict[str, list[End]] = defaultdict(list)
 
     def add_row(self, row: Row, origin: int, born: int) -> None:

@@ -9,6 +9,7 @@ from rating_ledger.domain import match
 from rating_ledger.domain.events import MatchFacts
 from rating_ledger.domain.values import to_us
 
+NUMBER_TYPES = "qdBii"  # Of a row's fields after its names, as `array` spells them.
 _KINDS = {"win": match.WIN, "disconnect": match.DISCONNECT, "draw": match.DRAW, "aborted": match.ABORTED}
 # One look at a model's dict is quicker than nine at its attributes.
 _FACTS = itemgetter("kit", "player_a", "player_b", "at", "duration", "ending", "winner", "damage_a", "damage_b")
@@ -59,7 +60,7 @@ class Rows(NamedTuple):
         """From the fields of one row after another."""
         width = len(Row._fields)
         columns: list[Any] = [cells[index::width] for index in range(width)]
-        columns[3:] = map(array, "qdBii", columns[3:])
+        columns[3:] = map(array, NUMBER_TYPES, columns[3:])
         return cls(*columns)
 
     def take(self, part: slice) -> "Rows":

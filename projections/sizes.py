@@ -1,5 +1,6 @@
 """The sizes of stored pieces and of batches. They affect speed, never results."""
 
+from collections.abc import Sized
 from typing import NamedTuple
 
 
@@ -14,3 +15,7 @@ class Sizes(NamedTuple):
 
 BLOCK_EVENTS = 1_000  # What a worker parses at once. More would not fit in the processor's cache.
 SEATS_AT_ONCE = 20_000  # The most standings that a job holds as objects, however large the ledger.
+
+
+def slices_of(standings: Sized) -> list[slice]:
+    return [slice(start, start + SEATS_AT_ONCE) for start in range(0, len(standings), SEATS_AT_ONCE)]

@@ -23,7 +23,7 @@ def trace_last(chunks: Sequence[Chunk], slots: int, timeline: Timeline, stored: 
 
     The chunks' openings are those of the timeline `stored`, if they are of any.
     """
-    origin, chunks = timeline.until[1] - 1, [chunk for chunk in chunks if chunk.first < timeline.until]
+    origin, chunks = timeline.last_moment[1], [chunk for chunk in chunks if chunk.first < timeline.until]
     start = 0
     if stored and stored.agrees_with(timeline, timeline.until):
         # An opening is of no use if anything before it has changed since the position asked about.

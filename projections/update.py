@@ -15,7 +15,7 @@ from rating_ledger.projections.openings import Opening, slots_in
 from rating_ledger.projections.replay import END_OF_TIME, KitReplay, KitResult, Timeline, Trace
 from rating_ledger.projections.roster import Roster
 from rating_ledger.projections.seats import Seat
-from rating_ledger.projections.sizes import SEATS_AT_ONCE, Sizes
+from rating_ledger.projections.sizes import SEATS_AT_ONCE, Sizes, slices_of
 from rating_ledger.projections.tape import Tape
 from rating_ledger.projections.world import KitState
 
@@ -72,7 +72,7 @@ def replay_twice(
     slots = np.flatnonzero(both.touched | after.differs_from(before) if before else both.touched)
     if to_store and len(slots) > SEATS_AT_ONCE:
         slots = after.by_player(slots)  # The order of the table, which may not fit in the database's cache.
-    parts = [slots[i : i + SEATS_AT_ONCE] for i in range(0, len(slots), SEATS_AT_ONCE)]
+    parts = [slots[part] for part in slices_of(slots)]
     newcomers = roster.players[first_new_slot:] if roster.size > first_new_slot else ()
     return KitUpdate(
         TapeChange(tape.kit, stored.chunks, chunks, openings, first_new_slot, newcomers),

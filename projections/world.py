@@ -17,7 +17,7 @@ from rating_ledger.projections.engine import Engine
 from rating_ledger.projections.replay import KitReplay, KitResult, Timeline
 from rating_ledger.projections.roster import Roster
 from rating_ledger.projections.seats import Seat, seats_of
-from rating_ledger.projections.sizes import SEATS_AT_ONCE
+from rating_ledger.projections.sizes import slices_of
 from rating_ledger.projections.tape import Column
 
 
@@ -87,8 +87,8 @@ class World(View):
             order = state.by_player(np.flatnonzero(state.begun))
             order, offset = order[offset:][:limit], max(0, offset - len(order))
             limit -= len(order)
-            for start in range(0, len(order), SEATS_AT_ONCE):
-                yield from state.seats(order[start : start + SEATS_AT_ONCE])
+            for part in slices_of(order):
+                yield from state.seats(order[part])
 
     def seats_of(self, player: str) -> list[Seat]:
         found = ((state, state.roster.slot_of(player)) for state in self.states.values())

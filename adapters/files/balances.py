@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import IO
 
 from rating_ledger.adapters.files.cells import BLANKS, number, pick
@@ -126,14 +127,16 @@ def stage_balances(
             }
             yield checked(RatingImported, facts)
 
-    last_line = max((line for line, cells in table.rows() if any(cells)), default=0)
+    @cache
+    def last_line() -> int:
+        return max(line for line, cells in table.rows() if any(cells))
 
     def parse(rows: list[tuple[int, list[str]]]) -> Parsed:
         parsed, events = Parsed(), list[RatingImported]()
         for line, cells in rows:
             try:
                 fields = pick(cells, columns, table.header)
-                if fields and line == last_line and fields["player"].lower() in ("total", "totals", "grand total"):
+                if fields and fields["player"].lower() in ("total", "totals", "grand total") and line == last_line():
                     raise BadInput("this last row looks like a total. Remove it, or move it up if it is a player.")
                 found = list(balances(fields)) if fields else []
                 if fields and fields.get("name"):

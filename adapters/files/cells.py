@@ -24,10 +24,9 @@ def pick(cells: Sequence[str], columns: Mapping[str, int], header: Sequence[str]
             raise BadInput(f"{len(cells)} cells under {len(header)} headings. Quote any cell that holds a separator.")
         cells = [*cells, *[""] * len(header)]
     fields = {field: cells[index].strip() for field, index in columns.items()}
-    text = "".join(fields.values())
-    if ("N" in text or "null" in text) and not _NULLS.isdisjoint(fields.values()):
+    if not _NULLS.isdisjoint(fields.values()):
         fields = {field: "" if cell in _NULLS else cell for field, cell in fields.items()}
-        text = "".join(fields.values())
+    text = "".join(fields.values())
     if not text or cells == header:
         return None
     if not text.isascii() or "'" in text:

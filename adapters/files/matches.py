@@ -152,9 +152,9 @@ class MatchReader:
                 side = _A if cell == a else _B if cell == b else sides.get(re.sub(r"[ _]|\.0+$", "", cell.lower()))
                 if side is not None:
                     said[field] = sign * side
-                elif cell.lower() not in BLANKS and not (a and b):
-                    raise BadInput(f"{'player_b' if a else 'player_a'}: empty")
                 elif cell.lower() not in BLANKS:
+                    if not (a and b):
+                        raise BadInput(f"{'player_b' if a else 'player_a'}: empty")
                     hint = suggest(cell, (a, b)) or ' Name one of them, a side (a or b), or "draw".'
                     raise BadInput(f"{field}: {quoted(cell)} is neither {quoted(a)} nor {quoted(b)}.{hint}")
         if "score_a" in fields and not {fields["score_a"].lower(), fields["score_b"].lower()} <= _UNPLAYED:

@@ -166,10 +166,10 @@ def _in_batches(staged: Sequence[Staged], size: int) -> Iterator[list[Piece]]:
             while start < len(block):
                 stop = min(start + room, len(block))
                 doubted = part.doubted[bisect_left(part.doubted, start) : bisect_left(part.doubted, stop)]
-                doubts = {
+                doubts: dict[int, Container[int] | None] = {
                     i - start: None if lines[i] in refused else RetractedBelow(retractions, lines[i]) for i in doubted
                 }
-                pieces.append((block.take(slice(start, stop)), dict(doubts)))
+                pieces.append((block.take(slice(start, stop)), doubts))
                 start, room = stop, room - (stop - start)
                 if not room:
                     yield pieces

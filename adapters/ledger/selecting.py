@@ -37,8 +37,10 @@ class Selection:
 
     def _origins(self, tape: KitTape, position: int) -> list[int]:
         slot = None if self.player is None else tape.roster.slot_of(self.player)
+        if self.player is not None and slot is None:
+            return []
         origins = []
-        for chunk in tape.chunks if self.player is None or slot is not None else ():
+        for chunk in tape.chunks:
             if chunk.last[0] >= self.since_us and chunk.first[0] <= self.until_us:
                 rows = chunk.read()
                 chosen = rows.standing_at(position) & (rows.kind % VOIDED < IMPORT)

@@ -13,7 +13,7 @@ from rating_ledger.domain.scores import score_of
 from rating_ledger.domain.values import DAY_US
 from rating_ledger.projections.boards import EVERYONE, View, board_ratings
 from rating_ledger.projections.seats import Seat
-from rating_ledger.projections.sizes import SEATS_AT_ONCE
+from rating_ledger.projections.sizes import slices_of
 
 _s, _b, _n = seats.c, boards.c, board_counts.c
 _OF_PLAYERS = select(seats).where(Among(_s.player, "players"))
@@ -104,8 +104,8 @@ class Tables(View):
     def relist(self, players: Collection[str]) -> None:
         """Make the boards agree with these players' seats and bans."""
         ordered = sorted(players)
-        for start in range(0, len(ordered), SEATS_AT_ONCE):
-            self._relist(ordered[start : start + SEATS_AT_ONCE])
+        for part in slices_of(ordered):
+            self._relist(ordered[part])
 
     def _relist(self, players: list[str]) -> None:
         placed: defaultdict[str, dict[str, float]] = defaultdict(dict)

@@ -27,7 +27,7 @@ from rating_ledger.projections.engine import Engine
 from rating_ledger.projections.openings import slots_in
 from rating_ledger.projections.replay import KitReplay, Timeline
 from rating_ledger.projections.roster import Roster
-from rating_ledger.projections.sizes import SEATS_AT_ONCE, Sizes
+from rating_ledger.projections.sizes import Sizes, slices_of
 from rating_ledger.projections.tape import Column, Tape
 from rating_ledger.projections.update import page_of
 from rating_ledger.projections.world import KitState, World
@@ -83,8 +83,9 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
     _check_count(log, schema.chunks, sum(len(tape.chunks) for tape in stored))
     _check_count(log, schema.openings, sum(chunk.undo is None for tape in stored for chunk in tape.chunks))
     for state in world.states.values():
-        for start in range(0, state.roster.size, SEATS_AT_ONCE):
-            seats = state.seats(np.arange(start, min(start + SEATS_AT_ONCE, state.roster.size)))
+        slots = np.arange(state.roster.size)
+        for part in slices_of(slots):
+            seats = state.seats(slots[part])
             found = tables.seats_in(state.kit, [seat.player for seat in seats])
             for seat in seats:
                 _check_row(f"standing of {quoted(seat.player)} in {quoted(seat.kit)}", found.get(seat.player), seat)
