@@ -110,8 +110,9 @@ def test_tokens_are_stored_hashed_and_revoked_at_once(http, ledger, target):
 @pytest.mark.parametrize("scope", [None, "ingest"])
 def test_public_sees_no_reason_actor_meta_or_unplaced_rating(http, ledger, scope):
     ledger.append_many([veteran("ada", 1100), veteran("ben", 1137, games=3), veteran("cy", 1100)])
-    ledger.append_many([win("ada", "ben", 1, "m", meta={"ip": "secret"}), win("ada", "cy", 1, "open")])
-    ledger.correct("m", {"duration": 50}, reason="secret", actor="secret")
+    with freeze_time("2100-01-01"):  # Or the microseconds of a recording time could spell a hidden number.
+        ledger.append_many([win("ada", "ben", 1, "m", meta={"ip": "secret"}), win("ada", "cy", 1, "open")])
+        ledger.correct("m", {"duration": 50}, reason="secret", actor="secret")
     paths = ["matches/m", "players/ben", "players/ben?known_at=3", "/match?id=m", "/player?id=ben", "/player?id=ada"]
     public = " ".join(http("GET", path, scope).text for path in paths)
     assert not any(word in public for word in ("secret", "1137", "1115", "0.447", "0.553"))  # Ben loses 40 * 0.553.
