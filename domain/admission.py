@@ -3,12 +3,13 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from rating_ledger.domain.calendar import Era, rules_at, with_change
+from rating_ledger.domain.calendar import Era, with_change
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, quoted
 from rating_ledger.domain.events import (
     DecayTick,
     Event,
     EventRetracted,
+    Identified,
     MatchCorrected,
     MatchFacts,
     MatchFinished,
@@ -27,7 +28,7 @@ from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import LAST_POSITION, SECOND_US, iso, to_us
 
 FUTURE_ALLOWANCE_US = 300 * SECOND_US
-Retractable = SeasonEnded | RatingImported | RatingAdjusted
+Retractable = SeasonEnded | DecayTick | RatingImported | RatingAdjusted
 
 # A subject is one of these letters and an id. Events are looked up by the subjects that they concern.
 MATCH, PLAYER, ADJUSTMENT, EVENT_ID, RETRACTION, BAN, CALENDAR = "m", "p", "a", "e", "x", "b", "c"
@@ -100,7 +101,7 @@ def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Contain
     `retracted_later` are positions that the rest of the same file retracts: their events are
     that file's own, imported before, and must not come back because their identity is free.
     """
-    if isinstance(event, StateChange) and event.event_id is not None:
+    if isinstance(event, Identified) and event.event_id is not None:
         for first in past.about(EVENT_ID + event.event_id):
             return _same_or_conflict(event, first, f"event_id {quoted(event.event_id)}")
     records = past.about(subject_of(event))
@@ -115,22 +116,28 @@ def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Contain
         for record in records:
             if not (isinstance(event, Retractable) and past.about(f"{RETRACTION}{record.position}")):
                 return _same_or_conflict(event, record, _name(event))
-    _check_new(event, records, past, now_us)
+    _check_new(event, past, now_us)
     return None
+
+
+def differences(event: Event, other: Event) -> list[str]:
+    """The fields in which two events say different things. An `event_id` only names an event."""
+    if event.type != other.type:
+        return ["type"]
+    return [name for name, value in vars(event).items() if name != "event_id" and value != vars(other)[name]]
 
 
 def _same_or_conflict(event: Event, first: Recorded, name: str) -> int:
     # A retraction is known by its target alone: sent again, it has nothing left to change.
-    if event == first.event or (isinstance(event, EventRetracted) and event.type == first.event.type):
+    sent, stored, fields = vars(event), vars(first.event), differences(event, first.event)
+    if not fields or (isinstance(event, EventRetracted) and fields == ["reason"]):
         return first.position
-    sent, stored = vars(event), vars(first.event)
-    fields = ["type"] if event.type != first.event.type else [f for f in sent if sent[f] != stored[f]]
     # What is stored in meta is for moderators, and the sender may not be one.
     details = ", ".join(f + f" ({_shown(stored, f)} there, {_shown(sent, f)} here)" * (f != "meta") for f in fields)
     remedy = "Give this event an id of its own."
     if isinstance(event, MatchFinished):
         remedy = "To change the stored match, use `correct`; a different game needs another id, or --source."
-    elif isinstance(event, Retractable):
+    elif isinstance(event, Retractable) and not name.startswith("event_id"):
         remedy = f"To replace it, first use `retract {first.position}`."
     clash = Clash(f"{name} is at position {first.position} with a different {details}. {remedy}")
     clash.name, clash.position, clash.details = name, first.position, details
@@ -175,24 +182,15 @@ def _spans(eras: Sequence[Era]) -> list[tuple[int, RuleSet]]:
     return [(era.start[0], era.rules) for i, era in enumerate(eras) if not i or era.rules != eras[i - 1].rules]
 
 
-def _check_new(event: Event, records: Sequence[Recorded], past: Past, now_us: int) -> None:
+def _check_new(event: Event, past: Past, now_us: int) -> None:
     at = getattr(event, "at", None)
     if at is not None and to_us(at) > now_us + FUTURE_ALLOWANCE_US:
         raise BadInput(f"at: {iso(at)} is over 5 minutes in the future. Check the sender's clock and zone.")
-    if isinstance(event, MatchFacts) and event.ending == "timeout" and event.duration is not None:
-        limit = rules_at(past.eras, (to_us(event.at), LAST_POSITION)).max_duration
-        old = MatchStatus.of(records).facts if records else None
-        is_new = old is None or (old.ending, old.duration) != (event.ending, event.duration)
-        if is_new and limit is not None and event.duration < limit:
-            raise BadInput(
-                f"duration: a timeout after {event.duration:g} s is short of the {limit:g} s limit. "
-                "Report the ending that it had, or change max_duration."
-            )
-    elif isinstance(event, EventRetracted):
+    if isinstance(event, EventRetracted):
         target = past.at(event.target_position)
         if target is None or not isinstance(target.event, Retractable):
             raise BadInput(
-                f"target_position: {event.target_position} holds no season end, import or adjustment. "
+                f"target_position: {event.target_position} holds no season end, tick, import or adjustment. "
                 "Only those can be retracted; a match is voided."
             )
     elif isinstance(event, MatchRuling) and event.ban_position is not None:

@@ -48,23 +48,24 @@ class Calendar:
         self.eras: list[Era] = []
         self.bans: dict[str, int] = {}  # Those in force, by player: the position of each.
         self.last_bans: dict[str, int] = {}  # Each player's latest, in force or not.
-        self.ticks: list[Moment] = []
+        ticks: dict[int, int] = {}
         seasons: dict[int, SeasonEnded] = {}
         for record in records:
             position, event = record.position, record.event
             if isinstance(event, DecayTick):
-                self.ticks.append((to_us(event.at), position))
+                ticks[position] = to_us(event.at)
             elif isinstance(event, RulesChanged):
                 self.eras = with_change(self.eras, event, position)
             elif isinstance(event, SeasonEnded):
                 seasons[position] = event
             elif isinstance(event, EventRetracted):
                 seasons.pop(event.target_position, None)
+                ticks.pop(event.target_position, None)
             elif isinstance(event, PlayerBanned):
                 self.last_bans[event.player] = self.bans.setdefault(event.player, position)
             elif isinstance(event, PlayerRuling):
                 self.bans.pop(event.player, None)
-        self.ticks.sort()
+        self.ticks: list[Moment] = sorted((at_us, position) for position, at_us in ticks.items())
         self.seasons: dict[Moment, str] = dict(
             sorted(((to_us(end.at), position), end.season) for position, end in seasons.items())
         )
@@ -82,6 +83,10 @@ class Calendar:
     def last_boundary(self) -> Moment:
         """The latest season end or change of rules."""
         return max([self.eras[-1].start, *self.seasons])
+
+    @property
+    def season_start_us(self) -> int:
+        return max(self.seasons, default=DAWN)[0]
 
     @property
     def settled_us(self) -> int:

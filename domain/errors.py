@@ -31,6 +31,10 @@ class StoreError(LedgerError):
     """The database is unreachable, locked, full or damaged. Sending the same events again is safe."""
 
 
+class Locked(StoreError):
+    """Another writer kept the lock for too long. Nothing was stored."""
+
+
 def quoted(value: Any) -> str:
     """A value fit for a message: escaped, and cut short."""
     text = repr(value)
@@ -39,7 +43,7 @@ def quoted(value: Any) -> str:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence offering the known words nearest to `word`, or nothing if none is near."""
-    by_folded = {name.casefold(): name for name in known}
+    by_folded = {name.casefold(): name for name in known if name != word}
     near = get_close_matches(word[:200].casefold(), by_folded, n=3)
     return f" Did you mean {' or '.join(quoted(by_folded[name]) for name in near)}?" if near else ""
 

@@ -106,11 +106,15 @@ class MatchFacts(Frozen):
         return self
 
 
-class StateChange(Frozen):
-    """An event that sets a state. With `event_id`, a delayed retry cannot undo a later change."""
+class Identified(Frozen):
+    """With an `event_id`, a delayed retry is a duplicate whatever has happened since."""
 
     type: str
     event_id: Id | None = None
+
+
+class StateChange(Identified):
+    """An event that sets a state. Without an id, it is a duplicate if that is the state already."""
 
 
 class MatchFinished(MatchFacts):
@@ -147,7 +151,7 @@ class DecayTick(Frozen):
     at: Time
 
 
-class SeasonEnded(Frozen):
+class SeasonEnded(Identified):
     type: Literal["SeasonEnded"] = "SeasonEnded"
     season: Id
     at: Time
@@ -171,7 +175,7 @@ class RatingImported(Frozen):
         return self
 
 
-class RatingAdjusted(Frozen):
+class RatingAdjusted(Identified):
     type: Literal["RatingAdjusted"] = "RatingAdjusted"
     adjustment_id: Id
     player: Id
@@ -195,8 +199,8 @@ class RulesChanged(StateChange):
         return self
 
 
-class EventRetracted(Frozen):
-    """Leaves a mistaken season end, import or adjustment out, as if never recorded."""
+class EventRetracted(Identified):
+    """Leaves a mistaken season end, tick, import or adjustment out, as if never recorded."""
 
     type: Literal["EventRetracted"] = "EventRetracted"
     target_position: Position

@@ -106,7 +106,8 @@ class View(ABC):
         for seat in self.known(player):
             if seat.kit == kit and seat.begun:
                 return Standing.of(seat, player in self.bans)
-        raise NotFound(f"{quoted(player)} has no rating in {quoted(kit)}.{suggest(kit, self.kits())}")
+        hint = "" if kit in (kits := self.kits()) else suggest(kit, kits)
+        raise NotFound(f"{quoted(player)} has no rating in {quoted(kit)}.{hint}")
 
     def standings(self, limit: int | None = None, offset: int = 0) -> list[Standing]:
         """Every standing, placed or not, banned or not."""
@@ -176,8 +177,11 @@ class View(ABC):
         return seats
 
     def _listed(self, seats: Sequence[Seat]) -> dict[str, float]:
-        placed = {seat.kit: seat.rating for seat in seats if seat.placed and seat.player not in self.bans}
+        placed = {seat.kit: seat.rating for seat in seats if self._is_listed(seat)}
         return board_ratings(placed, self.rules) if placed else {}
+
+    def _is_listed(self, seat: Seat) -> bool:
+        return seat.placed and seat.player not in self.bans
 
     def _kit_profile(self, seat: Seat, rank: int | None) -> KitProfile:
         rules, settings = self.rules, settings_of(self.rules)

@@ -48,6 +48,10 @@ _rows_folded = 0
 
 @cache
 def compiled() -> Engine:
+    from numba import config
+
+    if config.DISABLE_JIT:
+        return UNCOMPILED
     from rating_ledger.projections.compiled import CompiledEngine
 
     return CompiledEngine()

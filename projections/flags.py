@@ -17,7 +17,10 @@ from rating_ledger.projections.receipts import player_result
 from rating_ledger.projections.replay import KitReplay, Timeline
 from rating_ledger.projections.tape import ALIVE, Column, Tape
 
-FlagKind = Literal["rematch", "disconnect_promotion", "overtime", "less_damage", "banned_player", "after_season"]
+FlagKind = Literal[
+    "rematch", "disconnect_promotion", "overtime", "short_timeout", "less_damage", "banned_player", "after_season"
+]
+_SHORT_TIMEOUT = 0.95  # Of the time limit. A server's timer is never exact.
 
 
 @dataclass(slots=True)
@@ -68,6 +71,9 @@ def played_in(engine: Engine, tape: KitTape, timeline: Timeline) -> Played:
         played.flags.append(
             played.flag("overtime", row, f"lasted {rows.value[row]:g} s; the limit is {limits[row]:g} s")
         )
+    for row in _where(is_timeout & (rows.value < _SHORT_TIMEOUT * limits) & np.isfinite(limits)):
+        detail = f"timed out after {rows.value[row]:g} s; the limit is {limits[row]:g} s"
+        played.flags.append(played.flag("short_timeout", row, detail))
     for row in _where((rows.value >= limits) & (rows.kind == match.WIN_WITH_LESS_DAMAGE)):
         played.flags.append(played.flag("less_damage", row, "won at the time limit with less damage"))
     start = 0

@@ -1,13 +1,15 @@
-"""What anyone may see. Each view lists what it lets through, so a new field is private until added here."""
+"""The shapes of open answers. Each lists what it lets through, so a new field is private until added here."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from rating_ledger.domain.events import MatchFinished
 from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.values import to_us
 from rating_ledger.projections.boards import KitProfile, Profile
 from rating_ledger.projections.explanation import Account, Explanation, Working
-from rating_ledger.projections.statement import Line
+from rating_ledger.projections.statement import Statement
+from rating_ledger.projections.visibility import Visibility
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class PublicProfile:
 
 @dataclass(frozen=True)
 class PublicAccount:
-    """`players` is empty if either was unplaced, since one's arithmetic gives away the other's rating."""
+    """`players` is empty if either rating is hidden, since one's arithmetic gives away the other's."""
 
     facts: MatchFinished
     rated: bool
@@ -58,6 +60,11 @@ class PublicExplanation:
     now: PublicAccount
     history: list[PublicRecord]
 
+    @property
+    def has_changed(self) -> bool:
+        first, now = self.first, self.now
+        return (first.facts, first.rated, first.players) != (now.facts, now.rated, now.players)
+
 
 @dataclass(frozen=True)
 class PublicLine:
@@ -72,10 +79,9 @@ class PublicLine:
 
 
 def public_profile(profile: Profile) -> PublicProfile:
+    """A standing's rating is shown where its board shows it."""
     kits = [
-        kit
-        if kit.placed and not kit.banned
-        else HiddenKit(kit.kit, kit.games, kit.season_games, kit.placed, kit.placement)
+        kit if kit.rank else HiddenKit(kit.kit, kit.games, kit.season_games, kit.placed, kit.placement)
         for kit in profile.kits
     ]
     return PublicProfile(
@@ -83,24 +89,31 @@ def public_profile(profile: Profile) -> PublicProfile:
     )
 
 
-def public_explanation(explanation: Explanation) -> PublicExplanation:
+def public_explanation(explanation: Explanation, visibility: Visibility) -> PublicExplanation:
     history = [PublicRecord(r.position, r.recorded_at, r.event.type) for r in explanation.history]
-    return PublicExplanation(explanation.match_id, _public(explanation.first), _public(explanation.now), history)
+    first, now = (_public(account, visibility) for account in (explanation.first, explanation.now))
+    return PublicExplanation(explanation.match_id, first, now, history)
 
 
-def _public(account: Account) -> PublicAccount:
+def _public(account: Account, visibility: Visibility) -> PublicAccount:
     facts = MatchFinished.model_validate(account.facts.facts() | {"meta": None})
-    # Placement progress is shown up to and including the game that completes it.
-    players = [] if any(player.placement for player in account.players) else account.players
+    # Placement progress is given up to and including the game that completes it.
+    shown = [visibility.shows(p.player, facts.kit, to_us(facts.at), not p.placement) for p in account.players]
+    players = account.players if all(shown) else []
     return PublicAccount(facts, account.rated, account.unrated_because, account.rules, players)
 
 
-def public_lines(lines: list[Line], rules: RuleSet) -> list[PublicLine]:
+def public_lines(statement: Statement, rules: RuleSet, visibility: Visibility) -> list[PublicLine]:
     """A change is shown only if the ratings on both sides of it are, and the opponent's was too."""
-    shown, was_placed = [], not rules.placement_games
-    for x in lines:
-        delta = x.delta if x.placed and was_placed and x.opponent_placed is not False else None
-        rating = x.rating if x.placed else None
-        shown.append(PublicLine(x.at, x.kind, delta, rating, x.opponent, x.result, x.corrected, x.match_id))
-        was_placed = x.placed
-    return shown
+    lines, was_shown = [], not rules.placement_games
+    for x in statement.lines:
+        at_us = to_us(x.at)
+        is_shown = visibility.shows(statement.player, statement.kit, at_us, x.placed)
+        is_opponent_shown = not x.opponent or visibility.shows(
+            x.opponent, statement.kit, at_us, x.opponent_placed is not False
+        )
+        delta = x.delta if is_shown and was_shown and is_opponent_shown else None
+        rating = x.rating if is_shown else None
+        lines.append(PublicLine(x.at, x.kind, delta, rating, x.opponent, x.result, x.corrected, x.match_id))
+        was_shown = is_shown
+    return lines

@@ -16,7 +16,7 @@ from rating_ledger.projections.chunks import KitTape
 from rating_ledger.projections.engine import Engine
 from rating_ledger.projections.replay import KitReplay, KitResult, Timeline
 from rating_ledger.projections.roster import Roster
-from rating_ledger.projections.seats import Seat, seats_of
+from rating_ledger.projections.seats import Change, Seat, changes_between, seats_of
 from rating_ledger.projections.sizes import slices_of
 from rating_ledger.projections.tape import Column
 
@@ -77,6 +77,7 @@ class World(View):
     def __init__(self, timeline: Timeline, kits: Iterable[KitState]) -> None:
         self.position, self.rules, self.bans = timeline.known_at, timeline.rules, timeline.calendar.bans
         self.states = {state.kit: state for state in sorted(kits, key=lambda state: state.kit)}
+        self.withheld: dict[str, Column] = {}  # By kit, whether each slot is kept off the boards though placed.
         self._boards: dict[str, list[tuple[float, str, float]]] = {}
 
     def kits(self) -> list[str]:
@@ -108,6 +109,14 @@ class World(View):
         players = (name for state in self.states.values() for name in state.roster.players)
         return sorted({name for name in players if name[:1].casefold() == initial})[:5000]
 
+    def changes_to(self, later: "World") -> list[Change]:
+        """`later` is another replay of the same tapes."""
+        pairs: list[tuple[Seat, Seat]] = []
+        for old, new in zip(self.states.values(), later.states.values(), strict=True):
+            slots = np.flatnonzero(new.differs_from(old) | (old.rules != new.rules))
+            pairs += zip(old.seats(slots), new.seats(slots), strict=True)
+        return changes_between(pairs)
+
     def leaders(self, count: int) -> list[tuple[str, float]]:
         """The top of the overall board, without working out the rest of it.
 
@@ -125,6 +134,9 @@ class World(View):
             depth *= 4
         return list(self.page(OVERALL, 0, count))
 
+    def _is_listed(self, seat: Seat) -> bool:
+        return super()._is_listed(seat) and not (self.withheld and self.withheld[seat.kit][seat.slot])
+
     def _board(self, board: str) -> list[tuple[float, str, float]]:
         if board not in self._boards:
             self._boards[board] = _ranked(self._overall() if board == OVERALL else self._listed_in(board))
@@ -140,7 +152,7 @@ class World(View):
     def _listed_in(self, kit: str, least: float = -np.inf) -> list[tuple[str, float]]:
         if (state := self.states.get(kit)) is None:
             return []
-        slots = np.flatnonzero(state.placed & (state.result.ratings >= least))
+        slots = np.flatnonzero(state.placed & ~self.withheld.get(kit, np.False_) & (state.result.ratings >= least))
         pairs = zip(state.roster.players_in(slots), state.result.ratings[slots].tolist(), strict=True)
         return [pair for pair in pairs if pair[0] not in self.bans]
 

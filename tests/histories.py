@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from tests.model import kind
+from tests.model import RETRACTABLE, kind
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 NARROW_TIERS = [{"name": f"T{i}", "from": start} for i, start in enumerate([900, 980, 1000, 1012, 1030, 1060])]
@@ -56,7 +56,11 @@ class History:
         ending = random.choice(["win"] * 9 + ["draw", "draw", "timeout", "disconnect", "aborted"])
         facts = {"at": self.time(), "kit": random.choice(self.kits), "player_a": a, "player_b": b, "ending": ending}
         if ending == "timeout":
-            return facts | {"duration": 300, "damage_a": random.randint(1, 3), "damage_b": random.randint(1, 3)}
+            return facts | {
+                "duration": random.choice([300, 299.95, 20]),
+                "damage_a": random.randint(1, 3),
+                "damage_b": random.randint(1, 3),
+            }
         if random.random() < 0.5:
             facts["duration"] = random.choice([5, 15, 29.5, 60, 60, 60, 400])
         return facts | ({"winner": random.choice([a, b])} if ending in ("win", "disconnect") else {})
@@ -85,7 +89,7 @@ class History:
                 delta = random.choice([1, -1, 2.5, 200, -1000])
                 return event | standing | reason | {"adjustment_id": self.name("a"), "delta": delta, "at": self.time()}
             case "EventRetracted":
-                targets = [p for p, e in enumerate(log, 1) if kind(e).startswith(("Season", "Rating"))]
+                targets = [p for p, e in enumerate(log, 1) if kind(e) in RETRACTABLE]
                 return event | reason | {"target_position": random.choice([*targets, 1, len(log) + 9])}
             case "RulesChanged":
                 event |= {"rules": random_rules(random)}

@@ -41,6 +41,7 @@ CLASSIC = {
 }
 OPENING = {"type": "RulesChanged", "rules": {"extends": "tiered"}, "retroactive": True}
 BEGINNING = datetime.min.replace(tzinfo=UTC)
+RETRACTABLE = ("SeasonEnded", "DecayTick", "RatingImported", "RatingAdjusted")
 FACTS = ("at", "kit", "player_a", "player_b", "ending", "winner", "duration", "damage_a", "damage_b", "meta")
 
 
@@ -269,7 +270,7 @@ def verdict(log, event):
         return "refused"
     if name == "EventRetracted":
         target = log[event["target_position"] - 1 :][:1]
-        return "new" if target and kind(target[0]) in ("SeasonEnded", "RatingImported", "RatingAdjusted") else "refused"
+        return "new" if target and kind(target[0]) in RETRACTABLE else "refused"
     if keys:
         return "new"
 

@@ -110,8 +110,7 @@ class Simulation:
             if kind(event) == "MatchFinished" and outcome != "refused":
                 assert log[receipt.position - 1] == event
                 assert receipt.rated == (event["match_id"] in results)
-                if outcome == "new" or receipt.players:
-                    assert_result(receipt.players, results.get(event["match_id"], {}))
+                assert_result(receipt.players, results.get(event["match_id"], {}))
 
     def append_through_faults(self):
         events, verdicts, log = self.plan(1)
@@ -167,6 +166,7 @@ class Simulation:
             chosen = self.random.sample(candidates, min(len(candidates), self.random.randint(1, 3)))
             preview = self.ledger.void(*chosen, reason="ruling", dry_run=True)
             assert self.ledger.void(*chosen, reason="ruling", previewed_at=preview.position).changes == preview.changes
+            assert self.ledger.void(*chosen, reason="ruling").changes == preview.changes
             self.log += [{"type": "MatchVoided", "match_id": name, "reason": "ruling"} for name in chosen]
             old, new = ({k: s["rating"] for k, s in m.standings().items()} for m in (before, Model(self.log)))
             listed = {(change.player, change.kit): (change.before, change.after) for change in preview.changes}

@@ -3,7 +3,7 @@
 import pytest
 from eventsourcing.tests import persistence as contract
 
-from rating_ledger.adapters.store.database import Database
+from rating_ledger.adapters.store.connect import database_at
 from rating_ledger.adapters.store.recorder import Recorder
 
 
@@ -18,7 +18,7 @@ class OnEmptyTables:
     @pytest.fixture(autouse=True)
     def _tables(self, request, tmp_path):
         is_postgres = "Postgres" in type(self).__name__
-        self.database = Database(request.getfixturevalue("postgres_url") if is_postgres else tmp_path / "log.db")
+        self.database = database_at(request.getfixturevalue("postgres_url") if is_postgres else tmp_path / "log.db")
         with self.database.migrating():
             pass
         yield

@@ -60,7 +60,7 @@ def test_foreign_files_and_newer_formats_are_refused_untouched():
     write("text.db", "not a database, but long enough to be read as one" * 9)
     sql("other.db", "CREATE TABLE mine (x)")
     Ledger.open("newer.db").close()
-    sql("newer.db", "UPDATE ledger_format SET version_num = '2'")
+    sql("newer.db", "UPDATE ledger_format SET version_num = '3'")
     for name, message in (("text.db", "not a ledger"), ("other.db", "not a ledger"), ("newer.db", "Upgrade")):
         before = Path(name).read_bytes()
         with pytest.raises((BadInput, StoreError), match=message):
@@ -135,7 +135,7 @@ def test_derived_data_of_another_version_is_rebuilt_by_itself(ledger, target):
     ledger.append(win("ada", "ben"))
     sql(
         target,
-        "UPDATE tracking SET application_name = 'tables.0' WHERE application_name = 'tables.2'",
+        "UPDATE tracking SET application_name = 'tables.0' WHERE application_name = 'tables.3'",
         "DROP TABLE boards",
     )
     assert ratings(ledger) == {"ada": 1020, "ben": 980}

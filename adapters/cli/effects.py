@@ -49,13 +49,15 @@ def show_changes(changes: list[Change], most: int = 40) -> None:
 
 
 def _show_effect(effect: "Effect") -> None:
-    if not effect.appended:
+    if not (effect.appended or effect.changes or effect.matches):
         return say("That is already so: nothing was appended." if effect.duplicates else "No match fits.")
     show_changes(effect.changes)
     for label, items in (("Matches", effect.matches), ("Notify", effect.notify)):
         if items:
             say(f"{label} ({len(items):,}): {', '.join(items[:30])}{', ...' * bool(items[30:])}")
     moved, events = count(len(effect.changes), "standing"), count(effect.appended, "event")
+    if not effect.appended:
+        return say(f"That is already so, since position {effect.position}: nothing was appended now.", bold=True)
     if effect.dry_run:
         say(f"Dry run: {events} would change {moved}. Nothing was written.", bold=True)
         return say(f"To commit only if this still holds, replace --dry-run with --previewed-at {effect.position}.")

@@ -120,7 +120,7 @@ def retract(
     position: Annotated[int, Argument(help="Its position, from `season list`, `statement` or `log`.")],
     reason: Reason,
 ) -> Effect:
-    """Leave out a mistaken season end, import or adjustment."""
+    """Leave out a mistaken season end, tick, import or adjustment."""
     return ledger.retract(position, reason=reason, **how)
 
 

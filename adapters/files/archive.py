@@ -37,7 +37,7 @@ def read_archive(source: Source, names: dict[str, str]) -> Iterator[LogRow]:
     header = next(lines, (0, ""))[1]
     if _MARK not in header[:40]:
         raise BadInput(f"{source.name} is not an export. Files of events or matches go to `import`.")
-    if header != to_json({_MARK: FORMAT}).decode():
+    if header not in [to_json({_MARK: known}).decode() for known in range(1, FORMAT + 1)]:
         raise BadInput(f"{source.name} was edited, or exported by a newer version. Upgrade rating-ledger.")
     last, stamp, recorded_us, actor = (0, ""), None, 0, ""
     for number, line in lines:

@@ -21,7 +21,7 @@ from rating_ledger.adapters.ledger.trials import MAX_CANDIDATES, RulesEntry, Swe
 from rating_ledger.domain.calculator import Calculation, Result, calculate
 from rating_ledger.domain.matchmaking import MAX_QUEUE, Waiting
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.domain.values import Id, Time
+from rating_ledger.domain.values import LAST_POSITION, Id, Time
 from rating_ledger.projections.boards import Leaderboard, Profile
 from rating_ledger.projections.comparison import WhatIf
 from rating_ledger.projections.explanation import Explanation
@@ -38,7 +38,7 @@ class _AnyId(PathConvertor):
 register_url_convertor("id", _AnyId())
 router = APIRouter(prefix="/v1", tags=["reading"])
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
-Offset = Annotated[int, Query(ge=0, le=2**31)]
+Offset = Annotated[int, Query(ge=0, le=LAST_POSITION)]
 At = Annotated[Time | None, Query(description="Stop at this moment of play.")]
 KnownAt = Annotated[str | None, Query(description="A position, or a time of recording.", max_length=40)]
 
@@ -67,7 +67,7 @@ async def leaderboard(
 ) -> Response:
     """A page of a kit's board, or of the overall one."""
     page = {"limit": limit, "offset": offset, "around": around, "at": at, "known_at": _known(known_at)}
-    return answer(await now_or_replayed(service, viewer, Ledger.leaderboard, kit or None, **page))
+    return answer(await now_or_replayed(service, viewer, Ledger.leaderboard, kit or None, public=not viewer, **page))
 
 
 @router.get("/standings", response_model=list[Standing])
@@ -90,25 +90,30 @@ def kits(service: TheService) -> Response:
 
 
 @router.get("/players", response_model=dict[str, str | None])
-async def find_players(service: TheService, viewer: Viewer, q: Id, limit: Limit = 25) -> Response:
-    """Players whose id or display name contains `q`, with their names."""
-    return answer(await service.lane(viewer).run(Ledger.find_players, q, limit))
+async def find_players(service: TheService, viewer: Viewer, q: Id, limit: Limit = 25, offset: Offset = 0) -> Response:
+    """Players whose id or display name contains `q` in any case, with their names: exact, then prefix, then others."""
+    return answer(await service.lane(viewer).run(Ledger.find_players, q, limit, offset))
 
 
 @router.get("/players/{player:id}", response_model=Profile | PublicProfile)
 async def player(service: TheService, viewer: Viewer, player: str, at: At = None, known_at: KnownAt = None) -> Response:
     """Without a token, unplaced ratings are left out."""
-    profile = await now_or_replayed(service, viewer, Ledger.player, player, at=at, known_at=_known(known_at))
+    clocks = {"at": at, "known_at": _known(known_at)}
+    profile = await now_or_replayed(service, viewer, Ledger.player, player, public=not viewer, **clocks)
     return answer(profile if viewer else public_profile(profile))
+
+
+def explained(ledger: Ledger, /, viewer: Token | None, match_id: str, **clocks: Any) -> Explanation | PublicExplanation:
+    explanation = ledger.explain(match_id, **clocks)
+    return explanation if viewer else public_explanation(explanation, ledger.visibility(explanation.players))
 
 
 @router.get("/matches/{match_id:id}", response_model=Explanation | PublicExplanation)
 async def explain(
     service: TheService, viewer: Viewer, match_id: str, at: At = None, known_at: KnownAt = None
 ) -> Response:
-    """A match's arithmetic. Without a token: no meta, reasons or actors, and no numbers if a player was unplaced."""
-    explanation = await service.lane(viewer).run(Ledger.explain, match_id, at=at, known_at=_known(known_at))
-    return answer(explanation if viewer else public_explanation(explanation))
+    """A match's arithmetic. Without a token: no meta, reasons or actors, and no numbers if a rating is hidden."""
+    return answer(await service.lane(viewer).run(explained, viewer, match_id, at=at, known_at=_known(known_at)))
 
 
 @router.get("/statements/{player:id}", response_model=list[Statement])

@@ -1,9 +1,9 @@
 """Routes for corrections, bans, season ends, rule changes and display names."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from fastapi import APIRouter, Response
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
 from rating_ledger.adapters.http.answers import Body, answer
 from rating_ledger.adapters.http.limits import MAX_BATCH
@@ -62,15 +62,21 @@ class Adjust(Ruling):
 
     method = "adjust"
     reason: Reason
-    adjustment_id: Id
+    adjustment_id: Id | None = None
     player: Id
     delta: Points
     kit: Id = DEFAULT_KIT
     at: Time | None = None
 
+    @model_validator(mode="after")
+    def _check_identity(self) -> Self:
+        if self.adjustment_id is None and self.event_id is None:
+            raise ValueError("adjustment_id: give this or event_id, so that a retry cannot add the points twice")
+        return self
+
 
 class Retract(Ruling):
-    """Leave out a mistaken season end, import or adjustment."""
+    """Leave out a mistaken season end, tick, import or adjustment."""
 
     method = "retract"
     reason: Reason

@@ -1,5 +1,6 @@
 """Answering disputes: explanations, statements, season tables and flags."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
@@ -20,7 +21,8 @@ from rating_ledger.projections.explanation import Explanation, account_of
 from rating_ledger.projections.flags import Flag, FlagKind, played_in, rematches
 from rating_ledger.projections.replay import Timeline
 from rating_ledger.projections.statement import Cause, Since, Statement, statement_of
-from rating_ledger.projections.tracing import trace_last
+from rating_ledger.projections.tracing import trace
+from rating_ledger.projections.visibility import Visibility
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,11 @@ class LedgerAudit(LedgerReader):
             chunks = {kit: tapes.chunks(kit, tail.roster_size) for kit, tail in tails.items()}
             stored = Timeline.of(calendar, snapshot.tracked) if snapshot.tracked == snapshot.log.head.position else None
 
-            def trace(kit: str, timeline: Timeline) -> tuple[Side, Side]:
-                return trace_last(chunks[kit], tails[kit].roster_size, timeline, stored)
+            def traced(kit: str, timeline: Timeline) -> tuple[Side, Side]:
+                last = timeline.last_moment
+                return trace(chunks[kit], tails[kit].roster_size, [last], timeline, stored)[last[1]]
 
-            then, now = account_of(first, calendar, first.origin, trace), account_of(match, calendar, position, trace)
+            then, now = account_of(first, calendar, first.origin, traced), account_of(match, calendar, position, traced)
             return Explanation(match_id, then, now, bool(match.voids), history)
 
     def statement(
@@ -127,6 +130,11 @@ class LedgerAudit(LedgerReader):
                         then = min(snapshot.position_of(since, "since"), timeline.known_at)
                         statement.since = _since(snapshot, tape, statement, then, timeline.known_at)
             return [statement for statement in found if statement]
+
+    def visibility(self, players: Iterable[str]) -> Visibility:
+        """Which of these players' ratings the public may see."""
+        with self._reading() as snapshot:
+            return Visibility.of(snapshot.calendar, snapshot.tables.seats_of(*players))
 
     def season(self, season: str, kit: str | None = None, *, limit: int | None = None, offset: int = 0) -> SeasonTable:
         """`limit` and `offset` choose a page of both tables; the differences are those of the players in either."""

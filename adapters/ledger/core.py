@@ -10,6 +10,8 @@ from os import PathLike
 from typing import Any, Self
 
 from rating_ledger.adapters.files.rules import Rules, RulesSource
+from rating_ledger.adapters.store.calendars import CalendarCache
+from rating_ledger.adapters.store.connect import database_at
 from rating_ledger.adapters.store.database import Database
 from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.recorder import now_us
@@ -67,7 +69,8 @@ class LedgerCore:
     def __init__(self, database: Database, actor: str | None, sizes: Sizes) -> None:
         self.actor = checked_id(actor, "actor") if actor is not None else _login_name()
         self._database, self._sizes = database, sizes
-        self._calendar = Calendar([])
+        self._calendars = CalendarCache()
+        self.created = False  # Whether opening it made it.
 
     @classmethod
     def open(
@@ -86,7 +89,7 @@ class LedgerCore:
         force: opening never changes them. `actor` is recorded with each event, and defaults to the login name.
         """
         wanted = None if rules is None else Rules.load(rules)
-        ledger = cls(Database(target, lock_timeout), actor, sizes)
+        ledger = cls(database_at(target, lock_timeout), actor, sizes)
         try:
             found = ledger._database.stored_format()
             if found is None and not create:
@@ -129,12 +132,12 @@ class LedgerCore:
             self._rebuild(log, work)
         return log.head.position
 
-    def opener(self) -> Callable[[], Self]:
+    def opener(self, lock_timeout: float | None = None) -> Callable[[], Self]:
         """A function that opens this ledger again. It can be pickled, for another process."""
         settings: dict[str, Any] = {
             "actor": self.actor,
             "sizes": self._sizes,
-            "lock_timeout": self._database.lock_timeout,
+            "lock_timeout": self._database.lock_timeout if lock_timeout is None else lock_timeout,
         }
         return partial(type(self).open, self._database.target, create=False, **settings)
 
@@ -153,6 +156,7 @@ class LedgerCore:
                 opening = Recorded(1, now(), self.actor, RulesChanged(rules=rules, retroactive=True))
                 Log(session).store.put([opening], actor=self.actor)  # type: ignore[list-item]
                 self._rebuild(Log(session), QUIET)
+        self.created = is_new
 
     @contextmanager
     def _reading(self) -> Iterator[Snapshot]:
@@ -195,13 +199,10 @@ class LedgerCore:
         from rating_ledger.adapters.store.rebuild import rebuild
 
         rebuild(log, self._sizes, work)
-        self._calendar = Calendar([])
+        self._calendars.clear()
 
     def _snapshot(self, log: Log, tracked: int) -> Snapshot:
-        # The log only grows, so the calendar is kept between transactions and only ever extended.
-        calendar = self._calendar
-        if newer := log.calendar_after(calendar.last_position):
-            calendar = self._calendar = calendar.plus(newer)
+        calendar = self._calendars.of(log)
         if not calendar.eras:
             raise StoreError(f"{self.location}: its index is damaged. `rating-ledger rebuild` mends it.")
         return Snapshot(log, calendar.known_at(log.head.position), tracked)

@@ -1,20 +1,24 @@
 """What all rulings share: gathering their events, previewing them, and committing what was previewed."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from hashlib import sha256
 from typing import Any, TypedDict
 from uuid import uuid4
 
-from rating_ledger.adapters.ledger.core import Snapshot
+from rating_ledger.adapters.kits import world_of
+from rating_ledger.adapters.ledger.core import Snapshot, now
 from rating_ledger.adapters.ledger.writing import LedgerWriter, store
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.codec import TOPIC_OF, TOPICS, encode
 from rating_ledger.adapters.store.projector import Projection
 from rating_ledger.domain import events as e
-from rating_ledger.domain.admission import MATCH, MatchStatus
-from rating_ledger.domain.errors import StalePreview
+from rating_ledger.domain.admission import EVENT_ID, MATCH, Clash, MatchStatus, differences
+from rating_ledger.domain.errors import BadInput, Conflict, StalePreview, quoted
+from rating_ledger.domain.events import Recorded
 from rating_ledger.domain.values import checked_id
+from rating_ledger.projections.replay import Timeline
 from rating_ledger.projections.seats import Change
 
 _ORDINARY = {TOPIC_OF[model] for model in (e.MatchFinished, e.DecayTick, e.RatingImported)}
@@ -25,7 +29,7 @@ class How(TypedDict, total=False):
 
     `dry_run` works out the same effect and writes nothing. `previewed_at` is the `position` that a
     dry run gave: the ruling is refused if that preview no longer holds. With an `event_id`, a delayed retry
-    cannot undo a later ruling.
+    cannot undo a later ruling. A retry appends nothing, and gives the first answer again.
     """
 
     dry_run: bool
@@ -36,7 +40,7 @@ class How(TypedDict, total=False):
 
 @dataclass
 class Effect:
-    """What a ruling did, or would do. `position` is the log's last: for a dry run, the one previewed at."""
+    """What a ruling did, or would do. `position` is its last event's: for a dry run, the one previewed at."""
 
     changes: list[Change] = field(default_factory=list)
     matches: list[str] = field(default_factory=list)
@@ -49,24 +53,37 @@ class Effect:
 
 @dataclass
 class Draft:
-    """A ruling while its events are being gathered."""
+    """A ruling while its events are being gathered. `now` is the time of those that were given none."""
 
     snapshot: Snapshot
     batch: Batch
     actor: str
-    effect: Effect
     event_id: str | None
+    now: datetime
+    effect: Effect = field(default_factory=Effect)
     selected: list[MatchStatus] = field(default_factory=list)
+    seen_before: list[Recorded] = field(default_factory=list)  # Stored events that may be this ruling's own.
+
+    def id_for(self, *parts: object) -> str:
+        """The same on every retry if the ruling has an `event_id`."""
+        return uuid4().hex if self.event_id is None else sha256(repr((self.event_id, *parts)).encode()).hexdigest()[:32]
 
     def offer(self, model: type[e.Event], **fields: Any) -> int:
-        if self.event_id is not None and issubclass(model, e.StateChange):
-            # One ruling can be many events, and each needs an id of its own.
-            parts = self.event_id, model.__name__, *map(fields.get, ("match_id", "player", "ban_position"))
-            fields["event_id"] = sha256(repr(parts).encode()).hexdigest()[:32]
+        if self.event_id is not None:
+            # A ruling that sets states can be many events, and each needs an id of its own.
+            about = map(fields.get, ("match_id", "player", "ban_position")) if issubclass(model, e.StateChange) else ()
+            fields["event_id"] = self.id_for(model.__name__, *about)
+            self.seen_before += self.batch.about(EVENT_ID + fields["event_id"])
         encoded = encode(e.checked(model, fields))
         self.batch.fetch([encoded.subject])
-        position, is_duplicate = self.batch.offer(encoded, self.actor)
-        self.effect.duplicates += is_duplicate
+        try:
+            position, is_duplicate = self.batch.offer(encoded, self.actor)
+        except Clash as clash:
+            raise Conflict(str(clash).replace(quoted(fields.get("event_id", "\0")), quoted(self.event_id))) from None
+        if is_duplicate:
+            self.effect.duplicates += 1
+            if self.event_id is None and (first := self.batch.at(position)) and first.actor == self.actor:
+                self.seen_before.append(first)
         return position
 
     def rule_on(self, match: MatchStatus, model: type[e.Event], **fields: Any) -> None:
@@ -85,31 +102,87 @@ class Draft:
         return [self.batch.match(match_id) for match_id in dict.fromkeys(match_ids)]
 
 
+Gather = Callable[[Draft], object]
+
+
 class LedgerDrafts(LedgerWriter):
-    def _rule(self, gather: Callable[[Draft], object], how: How, about: str | None = None) -> Effect:
+    def _rule(self, gather: Gather, how: How, about: str | None = None) -> Effect:
         """A dry run and a commit do the same work; only the commit holds the lock and stores it."""
         if unknown := how.keys() - How.__annotations__:
             raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-        effect = Effect(dry_run=how.get("dry_run", False))
-        with self._reading() if effect.dry_run else self._writing() as snapshot:
-            batch = Batch(snapshot.log, snapshot.calendar)
-            draft = Draft(snapshot, batch, self._actor(how.get("actor")), effect, how.get("event_id"))
-            gather(draft)
-            is_retry = effect.duplicates and not batch.size
-            if (previewed_at := how.get("previewed_at")) is not None and not is_retry:
-                _check_preview(snapshot, snapshot.position_of(previewed_at, "previewed_at"), draft.selected)
-            # A preview may run beside an import, whose tape is then ahead of the read tables.
-            is_level = snapshot.tracked == batch.start
-            projection = Projection(batch, batch.start, self._sizes, preview=effect.dry_run, can_rewind=is_level)
-            if not effect.dry_run:
-                store(projection)
-        effect.changes = projection.changes()
-        opponents = {player for match in draft.selected for player in (match.facts.player_a, match.facts.player_b)}
-        if effect.matches:
-            effect.notify = sorted((opponents | {change.player for change in effect.changes}) - {about})
-        effect.appended = batch.size
-        effect.position = batch.start if effect.dry_run else batch.position
-        return effect
+        actor, event_id, dry_run = self._actor(how.get("actor")), how.get("event_id"), how.get("dry_run", False)
+        with self._reading() if dry_run else self._writing() as snapshot:
+            draft = Draft(snapshot, Batch(snapshot.log, snapshot.calendar), actor, event_id, now())
+            original = _gather_unless_retried(draft, gather)
+            if not original:
+                projection = self._carry_out(draft, how)
+        if not original:
+            draft.effect.appended = draft.batch.size
+            position = draft.batch.start if dry_run else draft.batch.position
+            return _effect_of(draft, projection.changes(), position, about, dry_run)
+        original.effect.duplicates += original.batch.size
+        if dry_run:
+            return Effect(duplicates=original.effect.duplicates, position=draft.batch.start, dry_run=True)
+        return _effect_of(original, self._changes_made_by(original.batch), original.batch.position, about, False)
+
+    def _carry_out(self, draft: Draft, how: How) -> Projection:
+        snapshot, batch, dry_run = draft.snapshot, draft.batch, how.get("dry_run", False)
+        is_already_so = draft.effect.duplicates and not batch.size
+        if (previewed_at := how.get("previewed_at")) is not None and not is_already_so:
+            _check_preview(snapshot, snapshot.position_of(previewed_at, "previewed_at"), draft.selected)
+        # A preview may run beside an import, whose tape is then ahead of the read tables.
+        is_level = snapshot.tracked == batch.start
+        projection = Projection(batch, batch.start, self._sizes, preview=dry_run, can_rewind=is_level)
+        if not dry_run:
+            store(projection)
+        return projection
+
+    def _changes_made_by(self, batch: Batch) -> list[Change]:
+        """Of events that were stored long ago or just now: the tape replays what was known at any position."""
+        reach_every_kit = any(not isinstance(record.event, e.PlayerRuling) for record in batch.calendar_records)
+        with self._reading() as snapshot:
+            tapes = self._tapes(snapshot, None if reach_every_kit else batch.editor.by_kit())
+            before, after = (world_of(tapes, Timeline.of(snapshot.calendar, p)) for p in (batch.start, batch.position))
+        return before.changes_to(after)
+
+
+def _gather_unless_retried(draft: Draft, gather: Gather) -> Draft | None:
+    """Fill in the draft; but if the ruling has been made before, give that one instead."""
+    try:
+        gather(draft)
+    except BadInput:
+        # What has happened since can make a retry look wrong.
+        if draft.event_id is not None and (original := _as_first_made(draft, gather)):
+            return original
+        raise
+    # Without an id, a ruling that finds more to do is a new one.
+    return _as_first_made(draft, gather) if draft.event_id is not None or not draft.batch.size else None
+
+
+def _as_first_made(draft: Draft, gather: Gather) -> Draft | None:
+    """The ruling gathered again from the log as it then stood, if that gives the very events that were stored."""
+    if not draft.seen_before:
+        return None
+    last_time = max(record.recorded_at for record in draft.seen_before)
+    first = min((r for r in draft.seen_before if r.recorded_at == last_time), key=lambda record: record.position)
+    if first.position == 1:
+        return None
+    log, calendar = draft.batch.log, draft.snapshot.calendar.known_at(first.position - 1)
+    batch, then = Batch(log, calendar, first.position - 1), getattr(first.event, "at", None) or draft.now
+    original = Draft(replace(draft.snapshot, calendar=calendar), batch, draft.actor, draft.event_id, then)
+    try:
+        gather(original)
+    except BadInput:
+        return None
+    stored = log.records(range(first.position, batch.position + 1))
+    alike = [(mine := batch.at(r.position)) and not differences(mine.event, r.event) for r in stored]
+    return original if batch.size and sum(map(bool, alike)) == batch.size else None
+
+
+def _effect_of(draft: Draft, changes: list[Change], position: int, about: str | None, dry_run: bool) -> Effect:
+    opponents = {player for match in draft.selected for player in (match.facts.player_a, match.facts.player_b)}
+    notify = sorted((opponents | {change.player for change in changes}) - {about}) if draft.effect.matches else []
+    return replace(draft.effect, changes=changes, notify=notify, position=position, dry_run=dry_run)
 
 
 def _check_preview(snapshot: Snapshot, position: int, selected: Iterable[MatchStatus]) -> None:

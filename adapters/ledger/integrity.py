@@ -6,15 +6,14 @@ from itertools import islice
 from os import PathLike
 from typing import IO, Self
 
-from sqlalchemy import select
-
 from rating_ledger.adapters.files.archive import read_archive, write_archive
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.ledger.forgetting import Forgetter
 from rating_ledger.adapters.ledger.reading import LedgerReader
 from rating_ledger.adapters.store import schema
-from rating_ledger.adapters.store.database import Database
+from rating_ledger.adapters.store.connect import database_at
 from rating_ledger.adapters.store.log import Log
+from rating_ledger.adapters.store.names import all_names
 from rating_ledger.adapters.store.recorder import LogRow
 from rating_ledger.adapters.store.verify import Fault, check_derived, linked
 from rating_ledger.adapters.work import QUIET, Work
@@ -80,7 +79,7 @@ class LedgerIntegrity(LedgerReader):
                 if forget not in snapshot.calendar.last_bans:
                     snapshot.tables.known(forget)
         with self._database.reading() as session:
-            log, names = Log(session), dict(session.rows(select(schema.names).order_by(schema.names.c.player)))
+            log, names = Log(session), all_names(session)
             rows = self._rows(log, work, "Exporting")
             if forget is not None:
                 # A new chain would vouch for a log that was tampered with, so the old one is checked.
@@ -91,7 +90,7 @@ class LedgerIntegrity(LedgerReader):
     @classmethod
     def restore(cls, file: str | PathLike[str], target: str | PathLike[str], work: Work = QUIET) -> Self:
         """Make a new ledger at `target` from an export, with the same positions, times and hashes."""
-        ledger = cls(database := Database(target), None, Sizes())
+        ledger = cls(database := database_at(target), None, Sizes())
         is_ours = database.path is not None and not database.path.exists()
         exists = Conflict(f"There is already a ledger at {database.name}. Restore to a new one.")
         try:

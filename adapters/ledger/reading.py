@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from eventsourcing.application import LocalNotificationLog
-from sqlalchemy import delete, func, select
 
 from rating_ledger.adapters.files.rules import Rules, RulesSource
 from rating_ledger.adapters.ledger.core import KnownAt, LedgerCore, Snapshot, When, time_of
+from rating_ledger.adapters.store import search
+from rating_ledger.adapters.store.names import names_of, set_names
 from rating_ledger.adapters.store.recorder import Recorder
-from rating_ledger.adapters.store.schema import names, seats
-from rating_ledger.adapters.store.sql import Among, Session, given, literally
+from rating_ledger.adapters.store.sql import Session
 from rating_ledger.domain.admission import MATCH
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import Recorded
@@ -25,19 +25,12 @@ if TYPE_CHECKING:
     from rating_ledger.projections.replay import Timeline
     from rating_ledger.projections.world import World
 
-_NAMES = select(names).where(Among(names.c.player, "players"))
-_UNNAME = delete(names).where(Among(names.c.player, "players"))
-
 
 @dataclass(frozen=True)
 class Season:
     season: str
     ended_at: datetime
     position: int
-
-
-def names_of(session: Session, players: Iterable[str]) -> dict[str, str]:
-    return dict(session.rows(_NAMES, players=list(players)))
 
 
 def named(session: Session, entries: list[Entry]) -> list[Entry]:
@@ -51,7 +44,8 @@ class LedgerReader(LedgerCore):
     """The part of `Ledger` that only reads, and is quick to import.
 
     Wherever they appear, `at` stops at that moment of play, `known_at` replays only what had been
-    recorded by then, and `rules` stand in for the whole history of rules.
+    recorded by then, and `rules` stand in for the whole history of rules. With `public`, past boards and ranks
+    leave out whatever would give away a rating that is hidden now.
     """
 
     def leaderboard(
@@ -63,13 +57,15 @@ class LedgerReader(LedgerCore):
         around: str | None = None,
         at: When | None = None,
         known_at: KnownAt | None = None,
+        public: bool = False,
     ) -> Leaderboard:
         """A page of a kit's board, or of the overall one; `around` centres it on a player."""
         for name, value in (("kit", kit), ("around", around)):
             if value is not None:
                 checked_id(value, name)
         with self._reading() as snapshot:
-            board = self._view(snapshot, at, known_at).leaderboard(kit, limit=limit, offset=offset, around=around)
+            view = self._view(snapshot, at, known_at, public=public)
+            board = view.leaderboard(kit, limit=limit, offset=offset, around=around)
             named(snapshot.log.session, board.entries)
             return board
 
@@ -90,9 +86,11 @@ class LedgerReader(LedgerCore):
         with self._reading() as snapshot:
             return snapshot.tables.standing(checked_id(player, "player"), kit)
 
-    def player(self, player: str, *, at: When | None = None, known_at: KnownAt | None = None) -> Profile:
+    def player(
+        self, player: str, *, at: When | None = None, known_at: KnownAt | None = None, public: bool = False
+    ) -> Profile:
         with self._reading() as snapshot:
-            profile = self._view(snapshot, at, known_at).player(checked_id(player, "player"))
+            profile = self._view(snapshot, at, known_at, public=public).player(checked_id(player, "player"))
             profile.name = names_of(snapshot.log.session, [player]).get(player)
             return profile
 
@@ -104,8 +102,11 @@ class LedgerReader(LedgerCore):
             return self._world(snapshot, self._timeline(snapshot, at, known_at, rules))
 
     def kits(self) -> list[str]:
+        """Those that have a standing, or a match that is not voided."""
+        from rating_ledger.adapters.store.tapes import Tapes
+
         with self._reading() as snapshot:
-            return snapshot.tables.kits()
+            return Tapes(snapshot.log.session, self._sizes).in_use(snapshot.tables.kits(), snapshot.tracked)
 
     def seasons(self) -> list[Season]:
         """The seasons that have ended, oldest first."""
@@ -137,33 +138,44 @@ class LedgerReader(LedgerCore):
 
     def set_names(self, display_names: Mapping[str, str | None]) -> None:
         """Set display names, or with None remove them. They are kept outside the log."""
-        players = [checked_id(player, "player") for player in display_names]
-        rows = [(p, checked_id(name, "name")) for p, name in display_names.items() if name is not None]
-        with self._database.writing() as session:
-            session.rows(_UNNAME, players=players)
-            session.insert(names, rows)
+        for player, name in display_names.items():
+            checked_id(player, "player")
+            if name is not None:
+                checked_id(name, "name")
+        with self._writing(catch_up=False) as snapshot:
+            set_names(snapshot.log.session, display_names)
 
-    def find_players(self, text: str, limit: int = 25) -> dict[str, str | None]:
-        """Players whose id or display name contains `text`, with their names."""
+    def find_players(self, text: str, limit: int = 25, offset: int = 0) -> dict[str, str | None]:
+        """Players whose id or display name contains `text`, with their names, the closest first."""
         checked_id(text, "search")
-        by_id = select(seats.c.player).where(func.lower(seats.c.player).contains(given("text"), escape="/"))
-        by_name = select(names.c.player).where(func.lower(names.c.name).contains(given("text"), escape="/"))
-        pattern = literally(text.lower())
+        if not (0 <= limit <= LAST_POSITION and 0 <= offset <= LAST_POSITION):
+            raise BadInput(f"limit, offset: give numbers from 0 to {LAST_POSITION}")
         with self._reading() as snapshot:
-            session = snapshot.log.session
-            found = [row[0] for q in (by_name, by_id) for row in session.rows(q.distinct().limit(limit), text=pattern)]
-            players = sorted(
-                {seat.player for seat in snapshot.tables.seats_of(text, *found)}, key=lambda p: (p != text, p)
-            )
-            known = names_of(session, players)
-            return {player: known.get(player) for player in players[:limit]}
+            players = search.find(snapshot.log.session, text, offset + limit)
+            # Of ids that differ only in case, the one that was typed comes first.
+            if snapshot.tables.seats_of(text):
+                players = list(dict.fromkeys([text, *players]))
+            page = players[offset : offset + limit]
+            known = names_of(snapshot.log.session, page)
+        return {player: known.get(player) for player in page}
 
     def _view(
-        self, snapshot: Snapshot, at: When | None, known_at: KnownAt | None, rules: RulesSource | None = None
+        self,
+        snapshot: Snapshot,
+        at: When | None,
+        known_at: KnownAt | None,
+        rules: RulesSource | None = None,
+        public: bool = False,
     ) -> View:
         if at is None and known_at is None and rules is None:
             return snapshot.tables
-        return self._world(snapshot, self._timeline(snapshot, at, known_at, rules))
+        timeline = self._timeline(snapshot, at, known_at, rules)
+        world = self._world(snapshot, timeline)
+        if public:
+            from rating_ledger.projections.visibility import withhold
+
+            withhold(world, timeline, self._world(snapshot, self._timeline(snapshot, None, None)), snapshot.calendar)
+        return world
 
     def _timeline(
         self, snapshot: Snapshot, at: When | None, known_at: KnownAt | None, rules: RulesSource | None = None

@@ -68,21 +68,21 @@ class LedgerRulings(LedgerDrafts):
         adjustment_id: str | None = None,
         **how: Unpack[How],
     ) -> Effect:
-        """Add `delta` to a rating. With an `adjustment_id`, sending it again is harmless."""
+        """Add `delta` to a rating. With an `adjustment_id` or an `event_id`, sending it again is harmless."""
 
         def gather(draft: Draft) -> None:
             draft.snapshot.tables.known(checked_id(player, "player"))
             draft.snapshot.tables.check_kit(kit)
-            identity = uuid4().hex if adjustment_id is None else checked_id(adjustment_id, "adjustment_id")
+            identity = draft.id_for() if adjustment_id is None else checked_id(adjustment_id, "adjustment_id")
             earlier = [getattr(r.event, "at", None) for r in draft.batch.about(ADJUSTMENT + identity)]
-            when = self._at(earlier[-1] if earlier and at is None else at)
+            when = (earlier[-1] if earlier else draft.now) if at is None else time_of(at, "at")
             fields = {"player": player, "kit": kit, "delta": delta, "reason": reason}
             draft.offer(e.RatingAdjusted, adjustment_id=identity, at=when, **fields)
 
         return self._rule(gather, how)
 
     def retract(self, position: int, *, reason: str, **how: Unpack[How]) -> Effect:
-        """Leave out the season end, import or adjustment at `position`."""
+        """Leave out the season end, tick, import or adjustment at `position`."""
         return self._rule(lambda draft: draft.offer(e.EventRetracted, target_position=position, reason=reason), how)
 
     def ban(
@@ -136,7 +136,7 @@ class LedgerRulings(LedgerDrafts):
 
         def gather(draft: Draft) -> None:
             ended = {name: from_us(us) for (us, _), name in draft.snapshot.calendar.seasons.items()}
-            draft.offer(e.SeasonEnded, season=season, at=ended.get(season) or self._at(at))
+            draft.offer(e.SeasonEnded, season=season, at=ended.get(season) or self._at(at or draft.now))
 
         return self._rule(gather, how)
 

@@ -53,7 +53,7 @@ class Selection:
 
 def statuses(batch: Batch, positions: Iterable[int]) -> list[MatchStatus]:
     """The matches that the events at `positions` are about, in the order they were recorded."""
-    events = [record.event for record in batch.log.records(positions)]
+    events = [record.event for record in batch.log.records(p for p in positions if p <= batch.start)]
     ids = {event.match_id for event in events if isinstance(event, MatchFacts | MatchRuling)}
     batch.fetch(MATCH + match_id for match_id in ids)
     return sorted(map(batch.match, ids), key=lambda match: match.origin)

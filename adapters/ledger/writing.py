@@ -16,6 +16,7 @@ from rating_ledger.domain.events import DecayTick, Event, MatchFacts, MatchFinis
 from rating_ledger.domain.values import checked_id
 from rating_ledger.projections.receipts import Receipt, by_player, player_result, why_unrated
 from rating_ledger.projections.rows import Row, match_row
+from rating_ledger.projections.visibility import announced
 
 
 def store(projection: Projection) -> None:
@@ -37,13 +38,13 @@ class LedgerWriter(LedgerReader):
             answers = self._append(snapshot, signed, all_or_nothing=True)
         return [answer for answer in answers if isinstance(answer, Receipt)]
 
-    def append_each(self, events: Iterable[tuple[Event, str]]) -> list[Receipt | BadInput]:
-        """Like `append_many`, but each event has its own actor, and is answered with a receipt or a refusal."""
-        events = list(events)
-        for actor in {actor for _, actor in events}:
+    def append_each(self, events: Iterable[Event | tuple[Event, str]]) -> list[Receipt | BadInput]:
+        """Like `append_many`, but each event is answered with a receipt or a refusal, and may come with its actor."""
+        signed = [each if isinstance(each, tuple) and len(each) == 2 else (each, self.actor) for each in events]
+        for actor in {actor for _, actor in signed}:
             self._actor(actor)
         with self._writing() as snapshot:
-            return self._append(snapshot, events)
+            return self._append(snapshot, signed)
 
     def tick(self, at: When | None = None, *, actor: str | None = None) -> Receipt:
         """Settle everyone's decay up to `at`, by default now."""
@@ -84,19 +85,21 @@ def _complete(projection: Projection, matches: Sequence[tuple[Receipt, MatchFact
     sides, timeline = projection.sides(), projection.timeline
     retried: defaultdict[str, list[Moment]] = defaultdict(list)
     for receipt, facts, row in matches:
-        if receipt.duplicate and receipt.position not in sides:
-            retried[facts.kit].append((row.at_us, receipt.position))
-    # A server that lost the first answer still wants it. Recent ones cost only a short rewind.
+        receipt.match_id, receipt.kit = facts.match_id, facts.kit
+        if receipt.position not in sides:
+            rules = rules_at(timeline.eras, (row.at_us, receipt.position))
+            receipt.unrated_because = why_unrated(rules, row.kind, row.value)
+            if receipt.unrated_because is None:
+                retried[facts.kit].append((row.at_us, receipt.position))
+        receipt.rated = receipt.unrated_because is None
+    # A server that lost the first answer still wants it.
     for kit, moments in retried.items():
         sides |= projection.sides_again(kit, moments)
     for receipt, facts, row in matches:
-        rules = rules_at(timeline.eras, (row.at_us, receipt.position))
-        receipt.match_id, receipt.kit = facts.match_id, facts.kit
-        if pair := sides.get(receipt.position):
-            receipt.players = [player_result(rules, *side) for side in by_player(facts, row, pair)]
-        else:
-            receipt.unrated_because = why_unrated(rules, row.kind, row.value)
-        receipt.rated = receipt.unrated_because is None
+        if receipt.rated:
+            rules, pair = rules_at(timeline.eras, (row.at_us, receipt.position)), sides[receipt.position]
+            results = [player_result(rules, *side) for side in by_player(facts, row, pair)]
+            receipt.players = [announced(result, timeline.calendar.bans) for result in results]
 
 
 def _matches(

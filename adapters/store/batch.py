@@ -2,13 +2,12 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain, count, pairwise
-from math import inf
 from typing import Any
 
 import numpy as np
 
 from rating_ledger.adapters.store.blocks import NO_ROW, Block
-from rating_ledger.adapters.store.codec import TOPIC_OF, Encoded, decode
+from rating_ledger.adapters.store.codec import Encoded, decode
 from rating_ledger.adapters.store.log import Log, Stored, recorded
 from rating_ledger.adapters.store.recorder import chained, now_us
 from rating_ledger.adapters.store.schema import events, subjects
@@ -23,12 +22,9 @@ from rating_ledger.domain.admission import (
 )
 from rating_ledger.domain.calendar import Calendar, CalendarEvent, Era, with_change
 from rating_ledger.domain.errors import NotFound, StoreError, quoted, suggest
-from rating_ledger.domain.events import MatchVoided, Recorded, RulesChanged, StateChange
-from rating_ledger.domain.match import TIMEOUT_DRAW, TIMEOUT_WIN
+from rating_ledger.domain.events import Identified, MatchVoided, Recorded, RulesChanged
 from rating_ledger.domain.values import LAST_POSITION
 from rating_ledger.projections.edits import Editor
-
-_RULES_TOPIC = TOPIC_OF[RulesChanged]
 
 
 class Batch:
@@ -53,7 +49,6 @@ class Batch:
         self._stored: dict[int, Stored] = {}
         self._decoded: dict[int, Recorded] = {}
         self._kept: tuple[dict[str, list[int]], dict[int, Stored]] = {}, {}
-        self._longest_limit = self._longest_duration_limit()
 
     @property
     def size(self) -> int:
@@ -96,7 +91,7 @@ class Batch:
         earlier = self._positions.get(subject)
         if row and earlier and (first := self._row(earlier[0])) and first[2] == payload:
             return earlier[0], True
-        if earlier or not row or self._is_suspect(row.at_us, row.value, row.kind, self._longest_limit):
+        if earlier or not row or self._is_future(row.at_us):
             event = decode(self.position + 1, topic, payload)
             if (position := duplicate_of(event, self, self.now_us, retracted_later)) is not None:
                 return position, True
@@ -105,9 +100,7 @@ class Batch:
 
     def doubts(self, block: Block, repeated: Iterable[int] = ()) -> list[int]:
         """Which events must be offered one by one. The rest, nearly all, are new matches that nothing could refuse."""
-        at_us, durations, kinds = map(np.asarray, (block.rows.at_us, block.rows.value, block.rows.kind))
-        longest = inf if _RULES_TOPIC in block.topics else self._longest_limit
-        doubted = (kinds == NO_ROW.kind) | self._is_suspect(at_us, durations, kinds, longest)
+        doubted = (np.asarray(block.rows.kind) == NO_ROW.kind) | self._is_future(np.asarray(block.rows.at_us))
         if self._positions:
             doubted |= np.fromiter(map(self._positions.__contains__, block.subjects), bool, len(block))
         return sorted({*np.flatnonzero(doubted).tolist(), *repeated})
@@ -145,7 +138,7 @@ class Batch:
         record = self.at(position)
         assert record
         event = record.event
-        if isinstance(event, StateChange) and event.event_id is not None:
+        if isinstance(event, Identified) and event.event_id is not None:
             self._positions.setdefault(EVENT_ID + event.event_id, []).append(position)
             self._further_subjects.append((EVENT_ID + event.event_id, position))
         if isinstance(event, MatchVoided) and event.ban_position is not None:
@@ -155,7 +148,6 @@ class Batch:
             self.calendar_records.append(record)
         if isinstance(event, RulesChanged):
             self.eras = with_change(self.eras, event, position)
-            self._longest_limit = self._longest_duration_limit()
         self.editor.add_event(event, position, self)
 
     def holds(self, encoded: Encoded) -> bool:
@@ -187,14 +179,10 @@ class Batch:
     def write_subjects(self) -> None:
         self.log.session.insert(subjects, self.subjects())
 
-    def _is_suspect(self, at_us: Any, duration: Any, kind: Any, longest_limit: float) -> Any:
-        """Whether the rules might refuse a new match. It takes one row's numbers, or columns of them."""
-        is_timeout = (kind == TIMEOUT_WIN) | (kind == TIMEOUT_DRAW)
-        return (at_us > self.now_us + FUTURE_ALLOWANCE_US) | (is_timeout & (duration < longest_limit))
+    def _is_future(self, at_us: Any) -> Any:
+        """It takes one time, or a column of them."""
+        return at_us > self.now_us + FUTURE_ALLOWANCE_US
 
     def _row(self, position: int) -> Stored | None:
         known = self._stored.get(position) or self._kept[1].get(position)
         return known or next(iter(self.log.stored([position])), None)
-
-    def _longest_duration_limit(self) -> float:
-        return max((era.rules.max_duration or 0 for era in self.eras), default=0)

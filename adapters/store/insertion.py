@@ -33,7 +33,10 @@ def insertion(table: Table, merge: Merge, dialect_name: str) -> Insertion:
         new, keys = statement.excluded, table.primary_key.columns
         others = [column for column in table.columns if column.name not in keys]
         updates = {c.name: _sum(c, new[c.name]) if merge == "add" else new[c.name] for c in others}
-        statement = statement.on_conflict_do_update(index_elements=keys, set_=updates)
+        if updates:
+            statement = statement.on_conflict_do_update(index_elements=keys, set_=updates)
+        else:
+            statement = statement.on_conflict_do_nothing()
     into, _, rest = str(statement.compile(dialect=dialect)).partition(" VALUES ")
     one_row, _, on_conflict = rest.partition(")")
     cells = [

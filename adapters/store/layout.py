@@ -3,7 +3,7 @@
 Importing this attaches the indexes to the tables. That loads the PostgreSQL dialect, which a read is spared.
 """
 
-from sqlalchemy import DDL, Index, delete, event, select
+from sqlalchemy import DDL, Index, delete, event, inspect, select
 
 from rating_ledger.adapters.store import schema
 from rating_ledger.adapters.store.log import Log
@@ -32,18 +32,22 @@ for _table in schema.derived.tables.values():
 
 
 def reset(log: Log) -> None:
-    """Leave the derived tables empty, and as this version lays them out."""
+    """Leave the derived tables empty, and as this version lays them out.
+
+    What is already right is emptied, not dropped: users' views, indexes and grants rest on it, and readers go on.
+    """
     session, connection = log.session, log.session.connection
-    if session.is_postgres and log.tracked() is not None:
-        # Dropping a table there would block its readers.
-        schema.derived.create_all(connection)
-        for table in schema.derived.sorted_tables:
-            session.rows(delete(table))
-    else:
-        session.send("DROP VIEW IF EXISTS standings")
-        schema.derived.drop_all(connection)
-        schema.derived.create_all(connection)
-    if not (session.is_postgres and session.send("SELECT to_regclass('standings')")[0][0]):
+    present = inspect(connection)
+    for table in schema.derived.sorted_tables:
+        if present.has_table(table.name):
+            if {column["name"] for column in present.get_columns(table.name)} >= set(table.columns.keys()):
+                session.rows(delete(table))
+            else:
+                table.drop(connection)
+        table.create(connection, checkfirst=True)
+        for index in table.indexes:
+            index.create(connection, checkfirst=True)
+    if "standings" not in present.get_view_names():
         view = _STANDINGS.compile(connection, compile_kwargs={"literal_binds": True})
         session.send(f"CREATE VIEW standings AS {view}")
     family = schema.PROJECTION.split(".")[0] + "."

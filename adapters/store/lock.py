@@ -1,26 +1,34 @@
 """The lock by which the writers of a SQLite file take turns, across processes."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Event
+from time import monotonic
 
 POLL_SECONDS = 0.002
 
 
 @contextmanager
-def file_lock(path: str, seconds: float) -> Iterator[None]:
+def file_lock(database: Path, deadline: float) -> Iterator[None]:
     """SQLite before 3.51.3 can lose a commit that races another connection's checkpoint.
 
     Checkpoints run inside commits, so a lock held until the commit returns rules that out.
     """
     from filelock import lock_descriptor, unlock_descriptor
 
-    with open(path, "ab", buffering=0) as file:  # noqa: PTH123
-        while not lock_descriptor(file.fileno(), blocking=False):
-            if (seconds := seconds - POLL_SECONDS) < 0:
+    mode = database.stat().st_mode & 0o666 if database.exists() else 0o644
+    descriptor, left = os.open(f"{database}.lock", os.O_RDONLY | os.O_CREAT, mode), deadline - monotonic()
+    try:
+        while not lock_descriptor(descriptor, blocking=False):
+            # The polls are counted too, since a caller's tests may have frozen the clock.
+            if (left := min(left - POLL_SECONDS, deadline - monotonic())) < 0:
                 raise TimeoutError
             Event().wait(POLL_SECONDS)
         try:
             yield
         finally:
-            unlock_descriptor(file.fileno())
+            unlock_descriptor(descriptor)
+    finally:
+        os.close(descriptor)

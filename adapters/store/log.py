@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from eventsourcing.persistence import EventStore
+from eventsourcing.persistence import EventStore, JSONTranscoder
 from sqlalchemy import func, select
 
 from rating_ledger.adapters.store.blocks import SEPARATOR, Stretch
@@ -22,12 +22,13 @@ from rating_ledger.projections.sizes import BLOCK_EVENTS
 Stored = tuple[int, str, str, int, str]
 """Position, topic, payload, recording time and actor."""
 
+_MAPPER = LedgerMapper(JSONTranscoder())
 _e, _s = events.c, subjects.c
 _STORED = select(_e.position, _e.topic, _e.payload, _e.recorded_us, _e.actor)
 _AT = _STORED.where(Among(_e.position, "positions"))
 _CALENDAR = (
     _STORED.join_from(subjects, events, _s.position == _e.position)
-    .where(_s.subject == CALENDAR, _s.position > given("after"))
+    .where(_s.subject == CALENDAR, _s.position >= given("first"))
     .order_by(_s.position)
 )
 _ABOUT = select(subjects).where(Among(_s.subject, "subjects"))
@@ -54,7 +55,7 @@ class Log:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.recorder = Recorder.within(session)
-        self.store: EventStore[str] = EventStore(LedgerMapper(), self.recorder)
+        self.store: EventStore[str] = EventStore(_MAPPER, self.recorder)
         self.head: Head = head_of(session)
 
     def tracked(self) -> int | None:
@@ -71,8 +72,8 @@ class Log:
     def records(self, positions: Iterable[int]) -> list[Recorded]:
         return [recorded(stored) for stored in sorted(self.stored(positions))]
 
-    def calendar_after(self, position: int) -> list[Recorded]:
-        return list(map(recorded, self.session.rows(_CALENDAR, after=position)))
+    def calendar_from(self, position: int) -> list[Stored]:
+        return self.session.rows(_CALENDAR, first=position)
 
     def about(self, wanted: Sequence[str]) -> list[tuple[str, int]]:
         return sorted(self.session.rows(_ABOUT, subjects=list(wanted)))

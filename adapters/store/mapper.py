@@ -24,17 +24,20 @@ class ChainedEvent(Notification):
         return isinstance(other, StoredEvent) and vars(other).items() <= vars(self).items()
 
 
-class LedgerMapper(Mapper[str]):
-    """Maps between `Recorded` events and the library's stored ones. Followers use it too."""
+class LedgerMapper(Mapper[Any]):
+    """Maps between `Recorded` events and the library's stored ones.
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        """The library offers a transcoder, but pydantic does that work."""
+    A follower has one mapper for the ledger and for its own aggregates, so it leaves those to the library.
+    """
 
     def to_stored_event(self, domain_event: Any) -> StoredEvent:
+        if not isinstance(domain_event, Recorded):
+            return super().to_stored_event(domain_event)
         topic, payload, *_ = encode(domain_event.event)
         return StoredEvent(STREAM, domain_event.position, topic, payload.encode())
 
     def to_domain_event(self, stored_event: StoredEvent) -> Any:
-        assert isinstance(stored_event, ChainedEvent)
+        if not isinstance(stored_event, ChainedEvent):
+            return super().to_domain_event(stored_event)
         event = decode(stored_event.id, stored_event.topic, stored_event.state)
         return Recorded(stored_event.id, from_us(stored_event.recorded_us), stored_event.actor, event)

@@ -9,7 +9,8 @@ from eventsourcing.persistence import Tracking
 
 from rating_ledger.adapters.kits import each_kit
 from rating_ledger.adapters.store.batch import Batch
-from rating_ledger.adapters.store.schema import PROJECTION, seats
+from rating_ledger.adapters.store.schema import PROJECTION, search, seats
+from rating_ledger.adapters.store.search import id_entries
 from rating_ledger.adapters.store.tables import Tables
 from rating_ledger.adapters.store.tapes import Tail, Tapes
 from rating_ledger.domain.calendar import Moment
@@ -22,6 +23,7 @@ from rating_ledger.projections.replay import Timeline
 from rating_ledger.projections.rewind import rewind
 from rating_ledger.projections.seats import Change, Seat, changes_between, seats_from_states
 from rating_ledger.projections.sizes import Sizes
+from rating_ledger.projections.tracing import trace
 from rating_ledger.projections.update import KitUpdate, replay_twice
 
 
@@ -50,8 +52,8 @@ class Projection:
         edits, old = batch.editor.by_kit(), Timeline.of(calendar, since) if since else None
         if old and can_rewind and since == batch.start and old.agrees_with(self.timeline):
             to_replay = self._rewind_each(edits)
-            if self.timeline.settled_us > old.settled_us and old.rules.decay_per_day:
-                self._updates += list(self._decay(but_not=to_replay))
+            if self.timeline.settled_us != old.settled_us and old.rules.decay_per_day:
+                self._updates += list(self._decay(old.settled_us, but_not=to_replay))
         else:
             to_replay = sorted({*self._tables.kits(), *edits})
         if to_replay:
@@ -61,12 +63,13 @@ class Projection:
         return {origin: pair for update in self._updates for origin, pair in update.sides.items()}
 
     def sides_again(self, kit: str, moments: Collection[Moment]) -> dict[int, tuple[Side, Side]]:
-        """Once written: the arithmetic of rows that were already there, if the kit's pages still reach them."""
+        """Once written: the arithmetic of rated rows that were already there."""
         tail, origins = self._tapes.tails([kit])[kit], {origin for _, origin in moments}
-        for back_to in dict.fromkeys([min(moments), max(moments)]):
-            if update := self._rewind(kit, tail, Edits(), origins, back_to):
-                return update.sides
-        return {}
+        if update := self._rewind(kit, tail, Edits(), origins, min(moments)):
+            return update.sides
+        last_us, last_origin = max(moments)
+        timeline = Timeline.of(self.timeline.calendar, self.batch.position, until=(last_us, last_origin + 1))
+        return trace(self._tapes.chunks(kit, tail.roster_size), tail.roster_size, moments, timeline, self.timeline)
 
     def changes(self) -> list[Change]:
         return changes_between(pair for update in self._updates for pair in update.pairs())
@@ -78,15 +81,21 @@ class Projection:
             self._tapes.seal_old_pages(kit, calendar.last_boundary)
         rulings = [record.event for record in calendar.after(self._since)]
         relist = {event.player for event in rulings if isinstance(event, PlayerRuling)}
+        # A large import or a rebuild has stored the rosters already, so then anyone may be new to the tables.
+        is_catching_up = self._since < self.batch.start
+        newcomers = {player for update in self._updates for player in update.tape.newcomers}
 
         def changed_seats() -> Iterator[list[Seat]]:
             for update in self._updates:
                 relist.update(update.were_placed)
                 for some in update.seats():
                     relist.update([seat.player for seat in some if seat.placed])
+                    if is_catching_up:
+                        newcomers.update([seat.player for seat in some])
                     yield some
 
         log.session.upsert(seats, chain.from_iterable(changed_seats()))
+        log.session.upsert(search, id_entries(newcomers))
         self._tables.relist(relist)
         log.recorder.insert_tracking(Tracking(PROJECTION, self.batch.position))
 
@@ -130,12 +139,12 @@ class Projection:
         engine_for(2 * sum(edits[kit].rows.size for kit in kits if kit in edits))
         return each_kit([self._tapes.load(kit) for kit in kits], replay, passes=2 if old else 1)
 
-    def _decay(self, but_not: Collection[str]) -> Iterable[KitUpdate]:
-        """A tick changes only what is shown, so it needs the idle standings and no replay."""
+    def _decay(self, was_settled_us: int, but_not: Collection[str]) -> Iterable[KitUpdate]:
+        """A tick, or retracting one, changes only what is shown, so the idle standings need no replay."""
         rules, settled_us = self.timeline.rules, self.timeline.settled_us
         done = {(seat.player, seat.kit) for update in self._updates for _, seat in update.pairs()}
         idle: defaultdict[str, list[Seat]] = defaultdict(list)
-        for seat in self._tables.decaying(settled_us):
+        for seat in self._tables.decaying(max(settled_us, was_settled_us)):
             if seat.kit not in but_not and seat[:2] not in done:
                 idle[seat.kit].append(seat)
         for kit, old in idle.items():

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from rating_ledger.adapters.store import schema
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import decoded
 from rating_ledger.adapters.store.layout import reset
-from rating_ledger.adapters.store.log import Log
+from rating_ledger.adapters.store.log import Log, recorded
+from rating_ledger.adapters.store.names import all_names
 from rating_ledger.adapters.store.projector import Projection
+from rating_ledger.adapters.store.search import name_entries
 from rating_ledger.adapters.store.tapes import Tapes
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.calendar import Calendar
@@ -41,6 +44,7 @@ def read_back(log: Log, sizes: Sizes, work: Work) -> Iterator[tuple[Batch, dict[
 def rebuild(log: Log, sizes: Sizes, work: Work) -> None:
     """Runs in one write transaction, so readers see the old state until it commits."""
     reset(log)
+    log.session.insert(schema.search, name_entries(all_names(log.session)))
     rosters: dict[str, Roster] = {}
     for batch, edits in read_back(log, sizes, work):
         if not batch.start:
@@ -48,7 +52,7 @@ def rebuild(log: Log, sizes: Sizes, work: Work) -> None:
         batch.write_subjects()
         Tapes(log.session, sizes).amend(edits, rosters)
     rosters.clear()
-    calendar = Calendar(log.calendar_after(0))
+    calendar = Calendar(list(map(recorded, log.calendar_from(1))))
     if not calendar.eras or calendar.eras[0].start[0] != DAWN_US:
         raise StoreError("The log does not open with its rules. Restore it from a backup or an export.")
     work.progress("Rating", 0, None)

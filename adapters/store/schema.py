@@ -14,13 +14,13 @@ from sqlalchemy import (
     Text,
 )
 
-FORMAT = 1
+FORMAT = 2
 FORMAT_TABLE = "ledger_format"
 STREAM = "ledger"
 
 # The name under which derived data tracks the log. Change it with the tables below, the tape's
 # layout or any rule's result, and every ledger rebuilds itself when it is next opened.
-PROJECTION = "tables.2"
+PROJECTION = "tables.3"
 TAPE_AHEAD = f"{PROJECTION}.tape"  # How far an import has taken the tape past the read tables.
 
 # Ids sort by code point, on every database.
@@ -55,6 +55,7 @@ events = _table(
 tracking = _table("tracking", permanent, 1, application_name=_Id, notification_id=BigInteger)
 names = _table("names", permanent, 1, player=_Id, name=Text)
 tokens = _table("tokens", permanent, 1, name=_Id, hash=Text, scope=Text, created_us=BigInteger, revoked_us=BigInteger)
+sessions = _table("ledger_sessions", permanent, 1, hash=_Id, token=_Id, expires_us=BigInteger)
 
 subjects = _table("subjects", derived, 2, subject=_Id, position=Integer)
 rosters = _table("rosters", derived, 2, wide=True, kit=_Id, first_slot=Integer, size=Integer, players=LargeBinary)
@@ -101,3 +102,16 @@ seats = _table(
 boards = _table("boards", derived, 2, player=_Id, board=_Id, score=Double, rating=Double)
 # How many on a board have each whole score: ranks and totals add these up instead of counting players.
 board_counts = _table("board_counts", derived, 2, board=_Id, points=Double, players=Integer)
+# Each player's id and display name as `folded` gives them, since neither database folds case beyond ASCII.
+search = _table("ledger_search", derived, 3, folded=_Id, player=_Id, is_name=Boolean)
+
+# Other programs may share a schema, so the names that each format brings must be free before it is migrated to.
+_NAMES_BY_FORMAT = {
+    1: "events tracking names tokens subjects rosters chunks openings seats boards board_counts standings "
+    "events_by_stream chunks_in_order boards_in_order seats_by_level refuse_log_change",
+    2: "ledger_sessions ledger_search",
+}
+
+
+def names_added_after(version: int) -> set[str]:
+    return {name for added_in, listed in _NAMES_BY_FORMAT.items() if added_in > version for name in listed.split()}

@@ -71,6 +71,10 @@ class Session:
         connection.begin()
         return connection
 
+    @property
+    def driver_connection(self) -> Any:
+        return self._connection.driver_connection
+
     def rows(self, statement: ClauseElement, **values: Any) -> list[Any]:
         sql, parameters = self._compile(statement)
         ordered = [values.get(name, default) for name, default in parameters]
@@ -109,7 +113,7 @@ class Session:
             elif merge or len(some) < at_once:
                 self.send(statement.of_json(), [to_json(some, bytes_mode="hex").decode()])
             else:
-                with self._cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
+                with self._turn, self._cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
                     for row in chain(some, rows):
                         copy.write_row(row)
             if (sent := sent + len(some)) == _ROWS_WORTH_A_LARGE_CACHE and not self.is_postgres:

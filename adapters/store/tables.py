@@ -19,7 +19,7 @@ _s, _b, _n = seats.c, boards.c, board_counts.c
 _OF_PLAYERS = select(seats).where(Among(_s.player, "players"))
 _IN_KIT = _OF_PLAYERS.where(_s.kit == given("kit"))
 _ALL = select(seats).where(_s.begun == 1).order_by(_s.kit, _s.player).limit(given("limit")).offset(given("offset"))
-_IDLE = select(seats).where(_s.begun == 1, _s.last_played_us <= given("us"), _s.rating > given("rating"))
+_IDLE = select(seats).where(_s.begun == 1, _s.last_played_us <= given("us"), _s.undecayed > given("rating"))
 _RIVAL = (
     select(seats)
     .where(_s.kit == given("kit"), _s.level == given("level"), _s.begun == 1)

@@ -9,6 +9,7 @@ from rating_ledger.adapters.store.schema import chunks, openings, rosters
 from rating_ledger.adapters.store.sql import Among, Session, given
 from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.errors import StoreError, quoted
+from rating_ledger.domain.match import VOIDED
 from rating_ledger.projections.chunks import Chunk, KitTape, TapeChange, sealed
 from rating_ledger.projections.edits import Edits
 from rating_ledger.projections.openings import Opening
@@ -75,6 +76,16 @@ class Tapes:
         for size, *header in sorted(self._session.rows(_TAILS, kits=list(found))):
             found[header[0]] = Tail(size, self._chunk(header, size))
         return found
+
+    def in_use(self, kits: Iterable[str], position: int) -> list[str]:
+        """Those of `kits` that have a row which stands and is not voided. Nearly always, the last page shows one."""
+
+        def has_one(chunk: Chunk) -> bool:
+            rows = chunk.read()
+            return bool((rows.standing_at(position) & (rows.kind < VOIDED)).any())
+
+        tails = self.tails(kits).items()
+        return [k for k, tail in tails if (tail.last and has_one(tail.last)) or any(map(has_one, self.chunks(k)))]
 
     def save(self, changes: Sequence[TapeChange]) -> None:
         gone, new, players = list[Chunk](), [], list[Any]()

@@ -11,8 +11,10 @@ from sqlalchemy import Table, func, select
 from rating_ledger.adapters.kits import each_kit
 from rating_ledger.adapters.store import schema
 from rating_ledger.adapters.store.log import Log
+from rating_ledger.adapters.store.names import all_names
 from rating_ledger.adapters.store.rebuild import read_back
 from rating_ledger.adapters.store.recorder import Head, LogRow, link
+from rating_ledger.adapters.store.search import id_entries, name_entries
 from rating_ledger.adapters.store.tables import Tables
 from rating_ledger.adapters.store.tapes import Tapes
 from rating_ledger.adapters.work import Work
@@ -91,6 +93,7 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
                 _check_row(f"standing of {quoted(seat.player)} in {quoted(seat.kit)}", found.get(seat.player), seat)
     _check_count(log, schema.seats, sum(state.roster.size for state in world.states.values()))
     _check_boards(log, world)
+    _check_search(log, world)
     return world
 
 
@@ -144,6 +147,13 @@ def _check_boards(log: Log, world: World) -> None:
         )
     if any(counts.values()):
         raise Fault("The boards' rank counts are wrong.")
+
+
+def _check_search(log: Log, world: World) -> None:
+    players = {player for state in world.states.values() for player in state.roster.players}
+    right = {*id_entries(players), *name_entries(all_names(log.session))}
+    for _, player, _ in right.symmetric_difference(log.session.rows(select(schema.search))):
+        raise Fault(f"The search index is wrong about {quoted(player)}.")
 
 
 def _check_row(name: str, stored: Any, right: Any) -> None:

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from rating_ledger.adapters.http.rulings import Ban, Correct, Reinstate, Ruling, Unban, Void, rule
 from rating_ledger.adapters.http.service import TheService, allowed
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.web.pages import PAGE_SIZE
+from rating_ledger.adapters.web.pages import PAGE_SIZE, PageNumber, search_page
 from rating_ledger.adapters.web.rendering import COOKIE, SignedIn, form_key, link, page
 from rating_ledger.domain.errors import BadInput, StalePreview
 from rating_ledger.domain.events import checked
@@ -66,15 +66,15 @@ async def sign_out(_: Form) -> Response:
 
 
 @router.get("/desk")
-async def desk(request: Request, service: TheService, token: SignedIn, q: str = "") -> Response:
+async def desk(request: Request, service: TheService, token: SignedIn, q: str = "", number: PageNumber = 1) -> Response:
     allowed(token, "read")
     as_typed = await run_in_threadpool(service.ledger.match_history, q) if q else []
     q = q if as_typed else q.strip()
-    found = await service.staff.run(Ledger.find_players, q) if q else {}
+    search = await search_page(service, token, q, number)
     is_match = bool(q and await run_in_threadpool(service.ledger.match_history, q))
-    if is_match and q not in found:
+    if is_match and q not in search["found"] and number == 1:
         return RedirectResponse(link("/match", id=q), 303)
-    return page(request, "desk.html", q=q, found=found, is_match=is_match)
+    return page(request, "desk.html", is_match=is_match, **search)
 
 
 @router.get("/desk/flags")
@@ -103,7 +103,7 @@ async def ruling(request: Request, service: TheService, token: SignedIn, form: F
     if previewed_at.isdecimal():
         try:
             effect = await rule(service, admin, _ruling(form, previewed_at=int(previewed_at[:12])))
-            newer = effect.position - effect.appended > int(previewed_at[:12])
+            newer = effect.appended and effect.position - effect.appended > int(previewed_at[:12])
             return page(request, "ruling.html", effect=effect, newer=newer, **shown)
         except StalePreview as error:
             stale = str(error).removesuffix(" Preview again.")

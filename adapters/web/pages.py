@@ -1,27 +1,35 @@
 """The pages that are open to all. Someone signed in sees more on the same pages."""
 
 from datetime import UTC, date, datetime, time
+from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BeforeValidator
 from starlette.concurrency import run_in_threadpool
 
-from rating_ledger.adapters.http.reads import now_or_replayed
-from rating_ledger.adapters.http.service import TheService
+from rating_ledger.adapters.http.reads import explained, now_or_replayed
+from rating_ledger.adapters.http.service import Service, TheService
 from rating_ledger.adapters.ledger.core import now
 from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.ledger.tokens import Token
 from rating_ledger.adapters.web.chart import chart_of
 from rating_ledger.adapters.web.rendering import SignedIn, page
 from rating_ledger.domain.calculator import Result, calculate
 from rating_ledger.domain.errors import NotFound
-from rating_ledger.projections.public import public_explanation, public_lines, public_profile
+from rating_ledger.projections.public import public_lines, public_profile
 
 router = APIRouter()
 PAGE_SIZE = 50
 _RECENT = 25
 _CHARTED = 1000
 Day = Annotated[date | None, BeforeValidator(lambda text: text or None)]
+PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**7)]
+
+
+async def search_page(service: Service, token: Token | None, q: str, number: int) -> dict[str, Any]:
+    found = await service.lane(token).run(Ledger.find_players, q, PAGE_SIZE + 1, (number - 1) * PAGE_SIZE) if q else {}
+    return {"q": q, "found": dict(islice(found.items(), PAGE_SIZE)), "number": number, "more": len(found) > PAGE_SIZE}
 
 
 @router.get("/")
@@ -33,11 +41,10 @@ async def board(
     season: str = "",
     at: Day = None,
     q: str = "",
-    number: Annotated[int, Query(alias="page", ge=1, le=10**7)] = 1,
+    number: PageNumber = 1,
 ) -> Response:
     if q.strip():
-        found = await service.lane(token).run(Ledger.find_players, q.strip())
-        return page(request, "search.html", q=q, found=found)
+        return page(request, "search.html", **await search_page(service, token, q.strip(), number))
     at = at and min(at, now().date())
     ledger, span = service.ledger, dict[str, Any](limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
     if season and not at:
@@ -45,7 +52,9 @@ async def board(
         entries, total = table.corrected, table.total
     else:
         moment = min(datetime.combine(at, time.max, UTC), now()) if at else None
-        shown = await now_or_replayed(service, token, Ledger.leaderboard, kit or None, at=moment, **span)
+        shown = await now_or_replayed(
+            service, token, Ledger.leaderboard, kit or None, at=moment, public=not token, **span
+        )
         entries, total = shown.entries, shown.total
     kits, seasons, rules = await run_in_threadpool(lambda: (ledger.kits(), ledger.seasons(), ledger.rules()))
     view: dict[str, Any] = {
@@ -68,7 +77,9 @@ def _player_page(ledger: Ledger, player: str, kit: str, since: date | None, is_s
         ledger.statements(player, kit=kit, since=then, most_lines=None if then else _CHARTED) if is_shown else []
     )
     lines: list[Any] = statements[0].lines if statements else []
-    lines = lines if is_staff else public_lines(lines, rules)
+    if lines and not is_staff:
+        visibility = ledger.visibility({player, *(line.opponent for line in lines if line.opponent)})
+        lines = public_lines(statements[0], rules, visibility)
     recent = [line for line in lines if is_staff or line.opponent][-_RECENT:][::-1]
     return {
         "profile": profile if is_staff else public_profile(profile),
@@ -89,16 +100,15 @@ async def player(
         values = await service.lane(token).run(_player_page, id, kit, since, token is not None)
     except NotFound as error:
         found = await service.lane(token).run(Ledger.find_players, id[: max(2, min(4, len(id) - 1))])
-        return page(request, "search.html", 404, q=id, found=found, missing=str(error))
+        return page(request, "search.html", 404, q=id, found=found, number=1, missing=str(error))
     return page(request, "player.html", since=since, **values)
 
 
 @router.get("/match")
 async def match(request: Request, service: TheService, token: SignedIn, id: str) -> Response:
-    explanation = await service.lane(token).run(Ledger.explain, id)
-    names = await run_in_threadpool(service.ledger.names, explanation.players)
-    shown = explanation if token else public_explanation(explanation)
-    return page(request, "match.html", match=shown, has_changed=explanation.has_changed, names=names)
+    shown = await service.lane(token).run(explained, token, id)
+    players = {player for facts in (shown.first.facts, shown.now.facts) for player in (facts.player_a, facts.player_b)}
+    return page(request, "match.html", match=shown, names=await run_in_threadpool(service.ledger.names, players))
 
 
 @router.get("/rules")

@@ -1,0 +1,52 @@
+"""Finding players by a part of their id or display name, in any script."""
+
+from collections.abc import Iterable, Mapping
+from unicodedata import normalize
+
+from sqlalchemy import delete, exists, select
+
+from rating_ledger.adapters.store.schema import search, seats
+from rating_ledger.adapters.store.sql import Session, given, literally
+
+Entry = tuple[str, str, bool]
+_s = search.c
+_HAS_PLAYED = exists().where(seats.c.player == _s.player)
+_IN_ORDER = select(_s.player).where(_HAS_PLAYED).order_by(_s.folded, _s.player).limit(given("limit"))
+# An exact match sorts before everything else that starts with it.
+_STARTING = _IN_ORDER.where(_s.folded >= given("text"), _s.folded <= given("last"))
+_CONTAINING = _IN_ORDER.where(_s.folded.contains(given("pattern"), escape="/"))
+_FORGET_NAME = delete(search).where(_s.folded == given("text"), _s.player == given("player"), _s.is_name)
+_LAST_CHARACTER = "\U0010ffff"
+
+
+def folded(text: str) -> str:
+    """The same for every case and Unicode form of a text. Turkish has four letters i, and they all count as one."""
+    if text.isascii():
+        return text.lower()
+    return normalize("NFKC", normalize("NFKD", text).casefold()).replace("i\u0307", "i").replace("ı", "i")
+
+
+def id_entries(players: Iterable[str]) -> list[Entry]:
+    return sorted((folded(player), player, False) for player in players)
+
+
+def name_entries(display_names: Mapping[str, str]) -> list[Entry]:
+    return sorted((folded(name), player, True) for player, name in display_names.items())
+
+
+def rename(session: Session, old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    before, after = set(name_entries(old)), set(name_entries(new))
+    for text, player, _ in before - after:
+        session.rows(_FORGET_NAME, text=text, player=player)
+    session.upsert(search, after - before)
+
+
+def find(session: Session, text: str, most: int) -> list[str]:
+    """Exact matches, then those that start with `text`, then the rest."""
+    text, found = folded(text), dict[str, None]()
+    values = {"text": text, "last": text + _LAST_CHARACTER, "pattern": literally(text)}
+    for query in (_STARTING, _CONTAINING):
+        if len(found) < most:
+            # A player can match twice, by id and by name.
+            found |= dict.fromkeys(player for (player,) in session.rows(query, limit=2 * most, **values))
+    return list(found)[:most]
