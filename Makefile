@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint wheel-check soak bench bench-wide
+.PHONY: demo test lint wheel-check lowest-check soak bench bench-wide
 
 demo: .venv/core
 	@$(BIN)/rating-ledger demo
@@ -18,6 +18,9 @@ lint: .venv/lint
 
 wheel-check: .venv/lint
 	bash .ci/check-install
+
+lowest-check:
+	PYTHON=$(PYTHON) bash .ci/check-lowest
 
 soak: .venv/test
 	$(BIN)/python -m tests.simulator --histories 10000 --steps 12

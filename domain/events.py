@@ -24,6 +24,7 @@ from rating_ledger.domain.values import (
 )
 
 DEFAULT_KIT = "default"
+_MOST_FIELDS = 100
 E = TypeVar("E", bound=Frozen)
 Ending = Literal["win", "draw", "timeout", "disconnect", "aborted"]
 
@@ -262,6 +263,8 @@ def parse_event(data: Any) -> Event:
 
 def checked(model: type[E], fields: Mapping[str, Any]) -> E:
     """Build an event, and word any failure as the ledger does."""
+    if len(fields) > _MOST_FIELDS:  # Each unknown one would cost an error of its own.
+        raise BadInput(f"{len(fields):,} fields are far too many. Put further details in meta.")
     try:
         event: E = model.__pydantic_validator__.validate_python(fields)
     except ValidationError as error:

@@ -45,18 +45,20 @@ class RuleSet(Frozen):
     scale: Amount = Field(ge=1, description="A lead of this many points means odds of ten to one.")
     whole_points: Switch = Field(description="Round every change to whole points.")
     k: tuple[KStep, ...] = Field(
-        max_length=_MAX_STEPS, description="K by lifetime games before the match, or one number."
+        max_length=_MAX_STEPS, fail_fast=True, description="K by lifetime games before the match, or one number."
     )
     inactive_after_days: Count = Field(ge=1, le=1_000_000, description="Idle days after which a standing is inactive.")
     returning_k: Amount = Field(description="Least K of a player who returns from inactivity.")
     returning_games: Count = Field(description="Rated matches for which returning_k applies.")
     draws_move_ratings: Switch = Field(description="Whether a draw changes ratings.")
-    tiers: tuple[Tier, ...] = Field(max_length=_MAX_STEPS, description="Lowest first. false: no tiers.")
+    tiers: tuple[Tier, ...] = Field(max_length=_MAX_STEPS, fail_fast=True, description="Lowest first. false: no tiers.")
     promotion: Literal["title_match", "strict", "free"] = Field(
         description='How a tier ceiling is passed: "title_match", "strict" or "free" (no ceilings).'
     )
     win_multipliers: tuple[Amount, ...] = Field(
-        max_length=_MAX_STEPS, description="Share of the gain kept, by tiers the loser is below the winner."
+        max_length=_MAX_STEPS,
+        fail_fast=True,
+        description="Share of the gain kept, by tiers the loser is below the winner.",
     )
     min_gain: Amount = Field(description="Least gain for a win.")
     min_duration: Amount = Field(description="Seconds. Shorter matches are unrated, except disconnects.")
@@ -67,7 +69,7 @@ class RuleSet(Frozen):
     season_keep: Amount = Field(le=1, description="Share of the distance from the anchor that is kept.")
     placement_games: Count = Field(description="Games this season before a standing is on the boards.")
     composite_weights: tuple[Amount, ...] = Field(
-        max_length=_MAX_STEPS, description="Weights of a player's best kits on the overall board."
+        max_length=_MAX_STEPS, fail_fast=True, description="Weights of a player's best kits on the overall board."
     )
     search_range: Amount = Field(description="Matchmaking: rating gap accepted at first.")
     search_step: Amount = Field(description="Matchmaking: points by which the range widens.")

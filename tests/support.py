@@ -2,16 +2,19 @@
 
 import json
 import os
+import socket
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
+import httpx
+import psutil
 import pytest
 from pytest import approx
 
@@ -123,11 +126,15 @@ def wait_until(condition, seconds=60):
 
 
 @contextmanager
-def serving(target, *options):
-    """A real server: its process, with `url` and the path of its `log`."""
+def serving(target, *options, **limits):
+    """A real server: its process, with `url` and the path of its `log`. `limits` replace those of the service."""
+    change = f"from rating_ledger.adapters.http import limits; vars(limits).update({limits})"
+    command = [sys.executable, "-c", f"{change}; from rating_ledger.adapters.cli.main import main; main()"]
     log = Path(f"server-{next(_serial)}.log").resolve()
     with log.open("w") as file:
-        server = subprocess.Popen([*COMMAND, "serve", "--db", str(target), "--port", "0", *options], stderr=file)
+        server = subprocess.Popen(
+            [*(command if limits else COMMAND), "serve", "--db", str(target), "--port", "0", *options], stderr=file
+        )
     try:
         wait_until(lambda: "\n" in log.read_text())
         server.url, server.log = json.loads(log.read_text().split("\n")[0])["url"], log
@@ -135,3 +142,24 @@ def serving(target, *options):
     finally:
         server.terminate()
         server.wait(60)
+
+
+def client_for(ledger, scope="ingest"):
+    headers = {"Authorization": f"Bearer {ledger.create_token(scope)[1]}"}
+    return httpx.Client(headers=headers, timeout=60, trust_env=False)
+
+
+def workers_of(server):
+    found = []
+    for child in psutil.Process(server.pid).children():
+        with suppress(psutil.Error):
+            found += [child.pid] if "spawn_main" in " ".join(child.cmdline()) else []
+    return found
+
+
+def connection_to(server):
+    return socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), timeout=30)
+
+
+def as_json(event):
+    return event.model_dump(mode="json", exclude_none=True)

@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -166,3 +167,30 @@ def test_leaderboard_loads_nothing_heavy(played):
         [sys.executable, "-X", "importtime", *COMMAND[1:], "leaderboard"], capture_output=True, text=True
     )
     assert "Overall" in out.stdout and not re.search(r"\| +(numpy|numba|alembic|fastapi)$", out.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize("command", ["leaderboard --limit many", "void m", "leaderbored", "season end", "log --nope"])
+def test_usage_error_is_json_too(cli, command):
+    ran = cli(*command.split(), "--json", status=2)
+    assert ran.json["error"] in ran.err
+
+
+@pytest.mark.parametrize("command", ["init", "record a b --winner a", "import one.csv"])
+def test_command_says_when_it_creates_a_ledger(cli, command):
+    write("one.csv", "date,winner,loser\n2024-01-01,a,b\n")
+    first, second = (cli(*command.split()) for _ in range(2))
+    assert "Created a new ledger at ratings.db" in first.out + first.err
+    assert "Created" not in second.out + second.err
+
+
+def test_second_ctrl_c_ends_a_command_without_a_traceback(local):
+    script = """
+import signal, atexit
+from rating_ledger import Ledger
+from rating_ledger.adapters.cli.main import main
+Ledger.rebuild = lambda *_: signal.raise_signal(signal.SIGINT)
+atexit.register(signal.raise_signal, signal.SIGINT)
+main()
+"""
+    stopped = subprocess.run([sys.executable, "-c", script, "rebuild"], capture_output=True, text=True)
+    assert (stopped.returncode, stopped.stderr) == (-signal.SIGINT, "")

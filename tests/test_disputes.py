@@ -241,3 +241,40 @@ def test_pages_share_ranks_and_centre_on_a_player(ledger):
             assert [(e.rank, e.player) for e in view.leaderboard(offset=offset, limit=3).entries] == whole[offset:][:3]
         assert [e.player for e in view.leaderboard(around="Å", limit=3).entries] == ["b", "Å", "c"]
         assert view.player("d").kits[0].rank == 5
+
+
+def test_timeout_is_rated_however_short_and_flagged_only_if_well_short(ledger):
+    timeout = {"ending": "timeout", "damage_a": 9, "damage_b": 1}
+    lengths = {"jitter": 299.95, "edge": 285, "short": 284}
+    receipts = ledger.append_many(win(name, "x", 1, name, duration=s, **timeout) for name, s in lengths.items())
+    assert [receipt.rated for receipt in receipts] == [True] * 3
+    assert [(flag.kind, flag.match_id) for flag in ledger.flags()] == [("short_timeout", "short")]
+    ledger.apply_rules("classic", retroactive=True)
+    assert ledger.flags() == []
+
+
+def test_retracted_tick_gives_the_decay_back_and_can_be_made_again(ledger):
+    ledger.append_many([veteran("ada", 1500), veteran("ben", 1010)])
+    ledger.tick(day(16))
+    mistake = ledger.tick(day(400)).position
+    assert moves(ledger.retract(mistake, reason="typo")) == [("ada", 1400, 1496), ("ben", 1000, 1006)]
+    assert (ratings(ledger), ledger.verify().ok) == ({"ada": 1496, "ben": 1006}, True)
+    assert ratings(ledger, known_at=mistake) == {"ada": 1400, "ben": 1000}
+    assert not ledger.tick(day(400)).duplicate
+
+
+def test_kit_is_listed_only_while_it_has_a_match_or_a_standing(ledger):
+    ledger.append_many([win("a", "b", 1, kit, kit=kit) for kit in ("sword", "swrod", "axe")])
+    ledger.append_many([win("a", "b", kit="quick", duration=1), veteran("a", 1100, kit="bow")])
+    ledger.retract(ledger.position, reason="wrong file")
+    ledger.correct("swrod", {"kit": "sword"}, reason="typo")
+    ledger.void("axe", reason="test match")
+    assert ledger.kits() == ["quick", "sword"]
+    ledger.reinstate("axe", reason="it was real")
+    assert ledger.kits() == ["axe", "quick", "sword"]
+
+
+def test_kit_that_exists_is_not_offered_as_its_own_correction(local):
+    local.append_many([win("ada", "ben", kit="sword"), win("cy", "ben", kit="uhc")])
+    with pytest.raises(NotFound, match=r"^'ada' has no rating in 'uhc'\.$"):
+        local.standing("ada", "uhc")

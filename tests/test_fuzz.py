@@ -1,13 +1,16 @@
 """Readers give only clean refusals, limits hold under a cap on memory and time, and extremes do not overflow."""
 
 import gzip
+import io
 import json
 import resource
 import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -171,3 +174,46 @@ def test_title_matches_do_not_scan_the_kit_each_time(local, monkeypatch):
     with using_engine(engine.UNCOMPILED):
         assert max(s.rating for s in local.replay().standings()) == 1200
     assert len(looks) < 5000
+
+
+def workbook(*sheets, shared=""):
+    """Each sheet is a header and a match, and then the rows given as XML."""
+    book = openpyxl.Workbook()
+    for sheet in [book.active, *(book.create_sheet(f"other{n}") for n, _ in enumerate(sheets[1:]))]:
+        sheet.append(["date", "winner", "loser"] if sheet is book.active else ["notes"])
+        sheet.append(["2024-01-01", "ada", "ben"])
+    book.save(plain := io.BytesIO())
+    with ZipFile(plain) as old, ZipFile("book.xlsx", "w", ZIP_DEFLATED) as new:
+        parts = {name: old.read(name).decode() for name in old.namelist()}
+        for number, rows in enumerate(sheets, 1):
+            name = f"xl/worksheets/sheet{number}.xml"
+            parts[name] = parts[name].replace("</sheetData>", f"{rows}</sheetData>")
+        texts = parts.get("xl/sharedStrings.xml", "<sst></sst>")
+        first = texts.count("<si>")
+        parts["xl/sharedStrings.xml"] = texts.replace("</sst>", f"<si><t>{shared}</t></si></sst>")
+        for name, text in parts.items():
+            new.writestr(name, text.replace("<v>SHARED</v>", f"<v>{first}</v>"))
+    return "book.xlsx"
+
+
+STRAY = '<row r="1048576"><c r="Z1048576"><v>1</v></c></row>'
+REPEATS = "".join(f'<row r="{n}"><c r="D{n}" t="s"><v>SHARED</v></c></row>' for n in range(3, 100_000))
+
+
+@pytest.mark.parametrize(
+    ("rows", "shared", "message"),
+    [(STRAY, "", "reaches to Z1048576"), (REPEATS, "x" * 32_000, "over 256 MiB"), ("", "x" * 10**8, "unpacks to")],
+    ids=["stray-cell", "repeated-text", "long-text"],
+)
+def test_small_workbook_that_would_fill_memory_is_refused(local, rows, shared, message):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
+
+    command = [*COMMAND, "import", workbook(rows, shared=shared)]
+    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap)
+    assert (result.returncode, message in result.stderr) == (2, True), result.stderr[-500:]
+
+
+def test_formatted_empty_cells_and_other_sheets_do_not_count_towards_a_workbooks_size(cli):
+    book = workbook('<row r="1048576"><c r="Y1048576" s="0"></c><c r="Z1048576" s="0"/></row>', STRAY)
+    assert cli("import", book, "--sheet", "Sheet", "--json").json["appended"] == 1

@@ -1,5 +1,7 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from urllib.parse import quote
 
 import pytest
@@ -34,7 +36,7 @@ def http(ledger):
             headers = {"Authorization": f"Bearer {tokens[scope]}"} if scope else {}
             return client.request(method, path if path[0] == "/" else f"/v1/{path}", headers=headers, **options)
 
-        send.tokens = tokens
+        send.tokens, send.client = tokens, client
         yield send
 
 
@@ -140,7 +142,7 @@ def test_input_past_a_limit_is_refused(http, ledger, path, content, status):
 
 def test_full_queues_and_large_pages_are_refused(http, monkeypatch):
     monkeypatch.setattr("rating_ledger.adapters.http.committer.MAX_QUEUED_WRITES", 1)
-    monkeypatch.setattr("rating_ledger.adapters.http.lanes.MAX_QUEUED_REPLAYS", 0)
+    monkeypatch.setattr("rating_ledger.adapters.http.limits.MAX_QUEUED_JOBS", 0)
     for answer in (http("POST", "events/batch", "ingest", json=[MATCH] * 2), http("GET", "/?at=2024-01-01")):
         assert (answer.status_code, answer.headers["retry-after"]) == (503, "1")
     assert http("GET", "leaderboard?limit=1001").status_code == 422
@@ -214,3 +216,47 @@ def test_forms_from_other_sites_are_refused(http, ledger):
     assert http("POST", "void", json={"match_ids": ["m"], "reason": "x"}).status_code == 401
     assert "default-src 'none'" in http("GET", "/desk").headers["content-security-policy"]
     assert ledger.position == 2
+
+
+def test_refusals_say_how_to_authenticate_and_open_routes_need_no_token(http):
+    for scope, path, status in ((None, "events", 401), ("ingest", "events", 403), (None, "/desk", 401)):
+        answer = http("GET", path, scope)
+        assert (answer.status_code, answer.headers["www-authenticate"][:6]) == (status, "Bearer")
+    assert 'scope="read"' in http("GET", "events", "ingest").headers["www-authenticate"]
+    paths = http("GET", "/openapi.json").json()["paths"]
+    security = [route.get("security", [{}]) for path in paths if "/v1" in path for route in paths[path].values()]
+    assert sum({} in options for options in security) == len(OPEN.split())
+
+
+def signed_in(http):
+    answer = http("POST", "/sign-in", data={"token": http.tokens["admin"]}, follow_redirects=False)
+    assert http.tokens["admin"] not in answer.headers["set-cookie"]
+    return answer.headers["set-cookie"].partition(";")[0]
+
+
+@pytest.mark.parametrize("ending", ["sign out", "twelve hours", "revoke"])
+def test_server_ends_a_session_whatever_the_browser_keeps(http, ledger, target, ending):
+    cookie = signed_in(http)
+    secret = cookie.partition("=")[2]
+
+    def desk():
+        return http.client.get("/desk", headers={"Cookie": cookie})
+
+    with freeze_time(timedelta(hours=11.9), real_asyncio=True):
+        key = re.search(r'name="key" value="(\w+)"', desk().text)[1]
+    assert http.client.get("/v1/events", headers={"Authorization": f"Bearer {secret}"}).status_code == 401
+    assert secret not in str(sql(target, "SELECT * FROM ledger_sessions"))
+    if ending == "sign out":
+        http("POST", "/sign-out", data={"key": key})
+    elif ending == "revoke":
+        ledger.revoke_token("admin")
+    with freeze_time(timedelta(hours=12.1 if ending == "twelve hours" else 0), real_asyncio=True):
+        assert desk().status_code == 401
+
+
+def test_search_is_paged(http, ledger):
+    ledger.append_many(veteran(f"Émile{n:02}", 1000) for n in range(60))
+    assert list(http("GET", "players?q=émile&limit=2&offset=57").json()) == ["Émile57", "Émile58"]
+    first, second = (http("GET", f"/?q=émile&page={number}").text for number in (1, 2))
+    assert ("Émile49" in first, "Émile50" in first, 'rel="next"' in first) == (True, False, True)
+    assert ("Émile49" in second, "Émile59" in second, 'rel="next"' in second) == (False, True, False)

@@ -80,7 +80,9 @@ def test_altered_log_is_caught_at_its_first_bad_position(played, target, stateme
         ("UPDATE openings SET states = substr(states, 2)", "tape"),
         ("UPDATE openings SET states = (SELECT states FROM openings ORDER BY last_born LIMIT 1)", "standings before"),
         ("UPDATE rosters SET players = substr(players, 2)", "players"),
+        ("DELETE FROM ledger_search WHERE player = 'ben'", "search index"),
         ("DROP TABLE chunks", "rebuild"),
+        ("ALTER TABLE boards DROP COLUMN rating", "rebuild"),
     ],
 )
 def test_damaged_derived_data_is_caught_and_rebuilt(played, target, statement, named):

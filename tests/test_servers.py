@@ -15,13 +15,18 @@ import httpx
 from rating_ledger import Ledger
 from tests.model import Model
 from tests.postgres import PASSWORD, binaries, running_postgres
-from tests.support import assert_agrees, day, require, serving, simulated, veteran, wait_until, win
-
-
-def client_for(ledger, scope="ingest"):
-    return httpx.Client(
-        headers={"Authorization": f"Bearer {ledger.create_token(scope)[1]}"}, timeout=60, trust_env=False
-    )
+from tests.support import (
+    assert_agrees,
+    client_for,
+    day,
+    require,
+    serving,
+    simulated,
+    veteran,
+    wait_until,
+    win,
+    workers_of,
+)
 
 
 def deliver(client, urls, match):
@@ -120,11 +125,6 @@ def test_schemathesis_finds_no_server_error(local):
         result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-8000:]
     assert local.verify().ok
-
-
-def workers_of(server):
-    children = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
-    return [int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
 
 
 def test_writer_that_is_killed_in_a_commit_gives_503_and_is_replaced(local):

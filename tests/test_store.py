@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,9 +9,12 @@ from pathlib import Path
 from threading import Event
 
 import pytest
+from eventsourcing.domain import Aggregate
+from eventsourcing.system import Follower
+from eventsourcing.utils import get_topic
 from freezegun import freeze_time
 
-from rating_ledger import BadInput, Conflict, Ledger, NotFound, StoreError, Work, parse_event
+from rating_ledger import BadInput, Conflict, Ledger, LedgerMapper, NotFound, StoreError, Work, parse_event
 from rating_ledger.projections import engine
 from tests.model import Model
 from tests.support import (
@@ -26,6 +30,11 @@ from tests.support import (
     write,
     write_events,
 )
+
+
+class Tally(Aggregate):
+    def __init__(self, winner):
+        self.winner = winner
 
 
 def test_hash_is_as_documented(ledger, target):
@@ -48,6 +57,7 @@ def test_log_is_append_only(ledger, target, statement):
 def test_sqlite_flushes_every_commit(local):
     with local._database.writing() as session:
         assert (session.send("PRAGMA synchronous"), session.send("PRAGMA journal_mode")) == ([(2,)], [("wal",)])
+        assert session.send("PRAGMA fullfsync") == [(1,)]
 
 
 def test_append_many_is_all_or_nothing(ledger):
@@ -196,3 +206,40 @@ def test_ledger_of_every_format_opens_whole(stored):
         assert ledger.append(win("ada", "Ben")).position == len(log) + 1
     with Ledger.restore(stored.with_suffix(".jsonl"), "restored.db") as ledger:
         assert_agrees(ledger, Model(log))
+
+
+@pytest.mark.parametrize("verb", ["REPLACE", "INSERT OR REPLACE"])
+def test_replace_cannot_rewrite_the_log(local, verb):
+    with pytest.raises(Exception, match="append-only"):
+        sql("ratings.db", f"{verb} INTO events SELECT 1, 'ledger', 1, topic, 0, 'eve', hash, payload FROM events")
+    assert local.events()[0].actor == "mod"
+
+
+def test_append_each_takes_events_with_or_without_an_actor(local):
+    answers = local.append_each([win("a", "b", 1, "m"), (win("a", "c"), "eu-1"), win("b", "a", 1, "m")])
+    assert [type(answer).__name__ for answer in answers] == ["Receipt", "Receipt", "Clash"]
+    assert [record.actor for record in local.events(after=1)] == ["mod", "eu-1"]
+
+
+def test_follower_keeps_aggregates_of_its_own(local):
+    class Tallies(Follower):
+        def policy(self, recorded, processing_event):
+            if recorded.event.type == "MatchFinished":
+                processing_event.collect_events(tally := Tally(recorded.event.winner))
+                made.append(tally.id)
+
+    local.append_many([win("ada", "ben"), win("cy", "ben")])
+    made, follower = [], Tallies({"MAPPER_TOPIC": get_topic(LedgerMapper)})
+    follower.follow("ledger", local.notification_log)
+    follower.pull_and_process("ledger")
+    assert [follower.repository.get(each).winner for each in made] == ["ada", "cy"]
+
+
+def test_large_jobs_run_uncompiled_when_numba_is_switched_off(local):
+    local.append(win("ada", "ben"))
+    script = "from rating_ledger.projections.replay import warm_up; warm_up(); from rating_ledger import Ledger\n"
+    script += "print(Ledger.open().replay().standing('ada').rating)"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+        == b"1020\n"
+    )

@@ -109,7 +109,7 @@ def statement(
         found = ledger.statements(player, **how) if kit is None else [ledger.statement(player, kit, **how)]
     if csv:
         kits = [each.kit for each in found for _ in each.lines]
-        save_csv(csv, {"kit": kits} | columns([line for each in found for line in each.lines], Line), json)
+        save_csv(csv, db, {"kit": kits} | columns([line for each in found for line in each.lines], Line), json)
     if json or not csv:
         result = {"player": player, "statements": found} if kit is None else found[0]
         emit(result, json, lambda _: _show_statements(player, found, limit))

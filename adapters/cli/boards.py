@@ -45,7 +45,7 @@ def leaderboard(
     with reader(db) as ledger:
         board = ledger.leaderboard(kit, limit=limit, offset=offset, around=around, at=time(at), known_at=when(known_at))
     if csv:
-        save_csv(csv, columns(board.entries, Entry), json)
+        save_csv(csv, db, columns(board.entries, Entry), json)
     if json or not csv:
         emit(board, json, show_board)
 
@@ -76,7 +76,7 @@ def standings(
     with reader(db) as ledger:
         found = ledger.standings(at=time(at), known_at=when(known_at), rules=rules)
     if csv:
-        save_csv(csv, columns(found, Standing), json)
+        save_csv(csv, db, columns(found, Standing), json)
     if json or not csv:
         emit(found, json, _show_standings)
 

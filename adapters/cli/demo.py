@@ -18,6 +18,7 @@ from rating_ledger.adapters.cli.options import Json, group, reader, text
 from rating_ledger.adapters.cli.output import count, print_json, say, working
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.simulation import Ladder
+from rating_ledger.adapters.store.address import is_server
 from rating_ledger.domain.errors import BadInput, LedgerError
 
 app = group()
@@ -62,6 +63,7 @@ def demo(
     if json:
         return print_json({"db": path, "leaderboard": board, "voided": match_id, "changes": effect.changes})
     say(f"Simulated {count(matches, 'match', 'matches')} between {players:,} players, in 3 kits over 75 days.")
+    say(f"Created a new ledger at {path} for them.")
     say()
     show_board(board)
     say()
@@ -83,7 +85,7 @@ def demo(
 def _demo_file(chosen: str | None) -> Path:
     """The file chosen or else demo.db, emptied; but never one that holds anything but an earlier demo."""
     names = [chosen] if chosen else (f"demo{f'-{n}' * (n > 1)}.db" for n in counting(1))
-    path = next((Path(name) for name in names if "://" not in name and _is_free(name)), None)
+    path = next((Path(name) for name in names if "://" not in name and not is_server(name) and _is_free(name)), None)
     if path is None:
         raise BadInput("--db: the demo needs a file of its own. Name one that does not exist.")
     for suffix in ("", "-wal", "-shm"):

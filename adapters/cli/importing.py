@@ -121,7 +121,7 @@ def _importing_into(db: str, actor: str | None, files: list[str], dry_run: bool)
         try:
             ledger = opened(db, actor, create=not dry_run)
         except NotFound:
-            ledger = opened(f"{folder}/trial.db", actor, create=True)
+            ledger = Ledger.open(f"{folder}/trial.db", actor=actor)
         with ledger:
             yield ledger
 

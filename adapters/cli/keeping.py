@@ -1,4 +1,4 @@
-"""verify, checkpoint, rebuild, export and restore."""
+"""verify, checkpoint, rebuild, backup, export and restore."""
 
 import gzip
 import sys
@@ -11,8 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 from typer import Argument
 
 from rating_ledger.adapters.cli.options import DEFAULT_DB, Db, Json, group, opened, text
-from rating_ledger.adapters.cli.output import emit, new_file, print_json, say, working
+from rating_ledger.adapters.cli.output import emit, print_json, say, working
 from rating_ledger.adapters.files.source import Source
+from rating_ledger.adapters.files.writing import new_file
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput
@@ -63,7 +64,15 @@ def rebuild(db: Db = DEFAULT_DB, json: Json = False) -> None:
     emit({"position": position}, json, lambda _: say(f"Rebuilt from {position:,} events."))
 
 
-@app.command(epilog="Example: rating-ledger export backup.jsonl.gz")
+@app.command(epilog="Example: rating-ledger backup monday.db")
+def backup(file: Annotated[Path, Argument(help="A new file.")], db: Db = DEFAULT_DB, json: Json = False) -> None:
+    """Copy a SQLite ledger, tokens included, while it is in use. The copy is a ledger too."""
+    with opened(db) as ledger:
+        head = ledger.backup(file)
+    emit(head, json, lambda _: say(f"Backed up {head.position:,} events to {file}. Head hash {head.hash}"))
+
+
+@app.command(epilog="Example: rating-ledger export ladder.jsonl.gz")
 def export(
     file: Annotated[Path | None, Argument(help="Compressed if it ends in .gz. Default: standard output.")] = None,
     players: Annotated[
@@ -82,16 +91,24 @@ def export(
                 raise BadInput("An export is many JSON documents. With --json, name a file to write it to.")
             ledger.export(sys.stdout.buffer, forget=forget if players else None, work=work)
             return
-        with new_file(file, "wb") as raw, gzip.open(raw, "wb", 3) if file.suffix == ".gz" else nullcontext(raw) as out:
+        with (
+            new_file(file, ledger.path) as empty,
+            empty.open("wb") as raw,
+            gzip.GzipFile(file.name, "wb", 3, raw) if file.suffix == ".gz" else nullcontext(raw) as out,
+        ):
             head = ledger.export(cast("IO[bytes]", out), forget=forget if players else None, work=work)
     emit(head, json, lambda _: say(f"Exported {head.position:,} events to {file}. Head hash {head.hash}"))
 
 
-@app.command(epilog="Example: rating-ledger restore backup.jsonl.gz --db postgresql://ledger@localhost/ladder")
+@app.command(epilog="Example: rating-ledger restore ladder.jsonl.gz --db postgresql://ledger@localhost/ladder")
 def restore(
     file: Annotated[str, Argument(help='An export; "-" is standard input.')], db: Db = DEFAULT_DB, json: Json = False
 ) -> None:
     """Make a new ledger from an export, with the same positions, times and hashes."""
     with working() as work, Ledger.restore(file, db, work) as ledger:
         head = ledger.checkpoint()
-    emit(head, json, lambda _: say(f"Restored {head.position:,} events. Head hash {head.hash}"))
+    emit(
+        head,
+        json,
+        lambda _: say(f"Restored {head.position:,} events to a new ledger at {ledger.location}. Head hash {head.hash}"),
+    )

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -23,7 +24,7 @@ _MODULES = {
     "seasons": "season",
     "rules": "rules",
     "whatif": "whatif",
-    "keeping": "verify checkpoint rebuild export restore",
+    "keeping": "verify checkpoint rebuild backup export restore",
     "service": "serve token matchmake",
 }
 _HELP = """An event-sourced rating ledger. Try `rating-ledger demo` first.
@@ -59,6 +60,9 @@ def run(arguments: list[str]) -> int:
     try:
         app_for(arguments[0] if arguments else None)(arguments, prog_name="rating-ledger")
     except SystemExit as leaving:
+        # Typer has shown any usage error by now, and was still handling it when it exited.
+        if "--json" in arguments and (usage := getattr(leaving.__context__, "format_message", None)):
+            print_json({"error": usage()})
         return int(leaving.code or 0)
     except LedgerError as error:
         *details, summary = str(error).split("\n")
@@ -71,7 +75,15 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+def _interrupt(*_: object) -> None:
+    """The first Ctrl-C lets the job tidy up. A second ends the process at once, which no transaction minds."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     # Jobs make millions of small objects and almost no cycles, so frequent collections only cost time.
     gc.set_threshold(10_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here uses those threads, and they spin as they start.
@@ -79,6 +91,8 @@ def main() -> None:
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from rating_ledger.adapters.cli.output import say
 from rating_ledger.domain.errors import BadInput, quoted
 
 if TYPE_CHECKING:
@@ -55,7 +56,10 @@ def reader(db: str) -> "LedgerReader":
 def opened(db: str, actor: str | None = None, *, create: bool = False) -> "Ledger":
     from rating_ledger.adapters.ledger.ledger import Ledger
 
-    return Ledger.open(db, create=create, actor=actor)
+    ledger = Ledger.open(db, create=create, actor=actor)
+    if ledger.created:
+        say(f"Created a new ledger at {ledger.location}, with tiered rules.", err=True)
+    return ledger
 
 
 def time(value: str | None, flag: str = "--at", *, whole_day: bool = False) -> datetime | None:

@@ -72,32 +72,24 @@ def emit(result: Any, as_json: bool, show: Callable[[Any], None]) -> None:
         show(result)
 
 
-@contextmanager
-def new_file(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
-    """The file appears only once it is whole, and never in place of a ledger."""
-    partial = path.with_name(f"{path.name}.partial") if path.is_file() or not path.exists() else path
-    try:
-        if path.is_file():
-            with path.open("rb") as existing:
-                if existing.read(15) == b"SQLite format 3":
-                    raise BadInput(f"{path} is a database, and writing there would destroy it. Choose another name.")
-        with partial.open(mode, **({} if "b" in mode else {"encoding": "utf-8", "newline": ""})) as file:  # type: ignore[call-overload]
-            yield file
-        partial.replace(path)
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
-    finally:
-        if partial != path and partial.is_file():
-            partial.unlink()
+def save_text(path: Path, db: str, write: Callable[[IO[str]], object]) -> None:
+    """The file holds data from the ledger `db`, and is as private as that."""
+    from rating_ledger.adapters.files.writing import new_file
+    from rating_ledger.adapters.store.address import file_path, is_server
+
+    with (
+        new_file(path, None if is_server(db) else file_path(db)) as empty,
+        empty.open("w", encoding="utf-8", newline="") as file,
+    ):
+        write(file)
+    say(f"Wrote {path}.", err=True)
 
 
-def save_csv(path: Path, columns: Mapping[str, Iterable[Any]], as_json: bool) -> None:
+def save_csv(path: Path, db: str, columns: Mapping[str, Iterable[Any]], as_json: bool) -> None:
     from rating_ledger.adapters.files.columns import write_csv
 
     if str(path) != "-":
-        with new_file(path) as file:
-            write_csv(file, columns)
-        say(f"Wrote {path}.", err=True)
+        save_text(path, db, lambda file: write_csv(file, columns))
     elif as_json:
         raise BadInput("--csv - and --json would both write to standard output. Give --csv a file.")
     else:

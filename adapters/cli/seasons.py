@@ -74,7 +74,7 @@ def show(
         from rating_ledger.adapters.files.columns import columns
         from rating_ledger.adapters.ledger.audit import SeasonLine
 
-        save_csv(csv, columns(season.lines, SeasonLine), json)
+        save_csv(csv, db, columns(season.lines, SeasonLine), json)
     if json or not csv:
         emit(season, json, _show)
 

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from rating_ledger.adapters.cli.options import DEFAULT_DB, Db, Json, group, opened, text, time
 from rating_ledger.adapters.cli.output import emit, moment, say, table
 from rating_ledger.adapters.files.queue import read_queue
+from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.ledger.pairing import Pairings
 from rating_ledger.adapters.ledger.tokens import Scope
 
@@ -25,7 +26,7 @@ def serve(
     """Serve the HTTP API and the web pages."""
     from rating_ledger.adapters.http.server import serve
 
-    with opened(db, create=True) as ledger:
+    with Ledger.open(db) as ledger:  # The service's own log says whether it is new.
         serve(ledger, host, port, ticks)
 
 

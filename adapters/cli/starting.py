@@ -29,7 +29,10 @@ def init(
             ledger.apply_rules(rules, retroactive=True, previewed_at=1)
     with Ledger.open(db, rules=rules, actor=actor) as ledger:
         result = {"db": ledger.location, "position": ledger.position, "rules": ledger.rules()}
-    emit(result, json, lambda _: say(f"The ledger at {result['db']} is ready, at position {result['position']}."))
+    message = f"The ledger at {ledger.location} already exists, at position {result['position']}."
+    if ledger.created:
+        message = f"Created a new ledger at {ledger.location}."
+    emit(result | {"created": ledger.created}, json, lambda _: say(message))
 
 
 @app.command(epilog="Example: rating-ledger calc 1500 1650 win", context_settings=NEGATIVE_NUMBERS)

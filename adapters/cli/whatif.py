@@ -18,7 +18,7 @@ from rating_ledger.adapters.cli.options import (
     pairs,
     text,
 )
-from rating_ledger.adapters.cli.output import new_file, print_json, save_csv, say
+from rating_ledger.adapters.cli.output import print_json, save_csv, save_text, say
 from rating_ledger.adapters.files.columns import columns
 from rating_ledger.adapters.files.rules import Rules
 from rating_ledger.domain.errors import BadInput
@@ -62,19 +62,15 @@ def whatif(
         if sum(entry.applies for entry in ledger.rules_history()) > 1:
             say("The rules have changed over time, but a candidate replaces them for all of it.", err=True)
     if write:
-        with new_file(write) as file:
-            file.write(candidates[0][1].to_toml())
-        say(f"Wrote {write}.", err=True)
+        save_text(write, db, lambda file: file.write(candidates[0][1].to_toml()))
     if html:
         from rating_ledger.adapters.files.report import report_html
 
-        with new_file(html) as file:
-            file.write(report_html(result, swept))
-        say(f"Wrote {html}.", err=True)
+        save_text(html, db, lambda file: file.write(report_html(result, swept)))
     changes = [each.changes() for each in result.candidates] if csv or json else []
     if csv:
         labels = [each.name for each, found in zip(result.candidates, changes, strict=True) for _ in found]
-        save_csv(csv, {"rules": labels} | columns([c for found in changes for c in found], Change), json)
+        save_csv(csv, db, {"rules": labels} | columns([c for found in changes for c in found], Change), json)
     if json:
         listed = [vars(each) | {"changes": found} for each, found in zip(result.candidates, changes, strict=True)]
         return print_json(

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from datetime import date, time
 from itertools import islice
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from rating_ledger.adapters.files.options import ReadOptions
 from rating_ledger.adapters.files.records import json_kind, json_lines, parsed
 from rating_ledger.adapters.files.source import MAX_LINE, Source
+from rating_ledger.adapters.files.workbook_size import check_size
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.values import plain
 
@@ -20,7 +22,6 @@ Recognise = Callable[[Sequence[str]], int]
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _ROWS_ABOVE_HEADER = 30
-_MAX_WORKBOOK_BYTES = 1 << 30
 UNREADABLE = "\0"  # Stands first in a row that is only an error message.
 
 
@@ -111,11 +112,8 @@ def workbook_table(source: Source, recognise: Recognise, sheet: str | None) -> T
 
     try:
         with source.binary() as file:
-            if (
-                zipfile.is_zipfile(file)
-                and sum(i.file_size for i in zipfile.ZipFile(file).infolist()) > _MAX_WORKBOOK_BYTES
-            ):
-                raise BadInput(f"{source.name} unpacks to over 1 GiB. Save the sheet as CSV, which streams.")
+            if zipfile.is_zipfile(file):
+                check_size(source.name, zipfile.ZipFile(file), sheet)
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
         if sheet is not None and sheet not in book.sheet_names:
@@ -125,7 +123,7 @@ def workbook_table(source: Source, recognise: Recognise, sheet: str | None) -> T
             for name in book.sheet_names
             if sheet in (None, name)
         }
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise BadInput(f"{source.name} is not a workbook that can be read: {error}") from None
 
     def rows(name: str, after: int = 0) -> Rows:

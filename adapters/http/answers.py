@@ -5,16 +5,15 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
-from pydantic import ConfigDict
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, describe_problems
-from rating_ledger.domain.values import Frozen
 
 _STATUSES = {NotFound: 404, Conflict: 409, BadInput: 422}
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+CHALLENGE = 'Bearer realm="rating-ledger"'
+_HEADERS = {401: {"WWW-Authenticate": CHALLENGE}, 403: {"WWW-Authenticate": CHALLENGE}, 503: {"Retry-After": "1"}}
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,8 @@ class Problem:
     type: str = "about:blank"
 
     def response(self, headers: Any = None) -> Response:
-        return Response(to_json(self), self.status, headers or _HEADERS.get(self.status), "application/problem+json")
+        headers = _HEADERS.get(self.status, {}) | dict(headers or {})
+        return Response(to_json(self), self.status, headers, "application/problem+json")
 
 
 PROBLEMS: dict[int | str, dict[str, Any]] = {
@@ -35,12 +35,6 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
     }
     for status in (400, 401, 403, 404, 409, 413, 422, 503)
 }
-
-
-class Body(Frozen):
-    """A request's JSON. It is built at once, since FastAPI warns when it has to build one later."""
-
-    model_config = ConfigDict(defer_build=False)
 
 
 def answer(result: Any, status: int = 200) -> Response:

@@ -19,9 +19,12 @@ from rating_ledger.adapters.http import ingestion, reads, rulings
 from rating_ledger.adapters.http.answers import PROBLEMS, problem_of
 from rating_ledger.adapters.http.committer import Committer
 from rating_ledger.adapters.http.gate import Gate
-from rating_ledger.adapters.http.lanes import EVENTS_WORTH_COMPILING, Lane
+from rating_ledger.adapters.http.health import WriteHealth
+from rating_ledger.adapters.http.lanes import Lane
 from rating_ledger.adapters.http.service import Service, TheService
 from rating_ledger.adapters.http.telemetry import Metrics, log
+from rating_ledger.adapters.http.watcher import Watcher
+from rating_ledger.adapters.http.workers import EVENTS_WORTH_COMPILING
 from rating_ledger.adapters.ledger.core import now
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.web import desk, pages
@@ -37,16 +40,20 @@ def create_app(ledger: Ledger, *, ticks: bool = True, processes: bool = False) -
     """With `processes`, writes and replays run in workers that import the main module: it needs a main guard."""
     metrics, writer = Metrics(), Lane(ledger, processes, is_urgent=True)
     visitors, past, staff = (Lane(ledger, processes) for _ in range(3))
-    service = Service(ledger, metrics, Committer(writer, metrics), writer, visitors, past, staff)
+    writes, watcher = WriteHealth(), Watcher(ledger)
+    committer = Committer(writer, metrics, writes, watcher)
+    service = Service(ledger, metrics, committer, writes, watcher, writer, visitors, past, staff)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        chores = [asyncio.create_task(_warm_up(service))] if processes else []
+        chores = [asyncio.create_task(writes.keep_trying(writer))]
+        chores += [asyncio.create_task(_warm_up(service))] if processes else []
         chores += [asyncio.create_task(_tick_daily(service.writer))] if ticks else []
         yield
         for chore in chores:
             chore.cancel()
-        await service.committer.finish()
+        await asyncio.wait(chores)
+        await committer.finish()
         await asyncio.gather(*(lane.close() for lane in (writer, visitors, past, staff)))
 
     # The interactive documentation is off because it loads scripts from another host.
@@ -67,14 +74,16 @@ def create_app(ledger: Ledger, *, ticks: bool = True, processes: bool = False) -
     return app
 
 
-def health(service: TheService) -> dict[str, Any]:
-    """Answers 200 while the database can be reached."""
-    return {"status": "ok", "position": service.ledger.position}
+async def health(service: TheService) -> dict[str, Any]:
+    """Answers 200 while the ledger can be both read and written."""
+    position = await service.watcher.position()
+    service.health.check()
+    return {"status": "ok", "position": position}
 
 
-def prometheus_metrics(service: TheService) -> Response:
+async def prometheus_metrics(service: TheService) -> Response:
     try:
-        service.metrics.position.set(service.ledger.position)
+        service.metrics.position.set(await service.watcher.position())
     except StoreError as error:
         log.error(str(error))
     return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)

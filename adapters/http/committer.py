@@ -3,7 +3,8 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import Sequence
-from contextlib import suppress
+from contextvars import Context
+from functools import partial
 from itertools import islice
 from time import perf_counter
 from typing import NamedTuple
@@ -11,12 +12,15 @@ from typing import NamedTuple
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
+from rating_ledger.adapters.http.health import WriteHealth
 from rating_ledger.adapters.http.lanes import Lane
 from rating_ledger.adapters.http.limits import MAX_BATCH, MAX_QUEUED_WRITES
 from rating_ledger.adapters.http.telemetry import Metrics, log
+from rating_ledger.adapters.http.watcher import Watcher
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.domain.errors import BadInput, LedgerError
+from rating_ledger.domain.errors import BadInput, LedgerError, Locked, StoreError
 from rating_ledger.domain.events import Event
+from rating_ledger.projections.receipts import Receipt
 
 Outcome = tuple[bool, bytes] | BadInput
 """Whether an event was a duplicate, and its receipt as JSON; or why it was refused."""
@@ -28,19 +32,19 @@ class _Request(NamedTuple):
     answered: "asyncio.Future[list[Outcome]]"
 
 
-def _append(ledger: Ledger, signed: Sequence[tuple[Event, str]]) -> list[Outcome | None]:
-    """It runs in the lane. JSON comes back many times faster than the receipts themselves would."""
+def _append(signed: Sequence[tuple[Event, str]], ledger: Ledger) -> tuple[list[Outcome | None], int]:
+    """Also gives the highest position. JSON comes back from the lane many times faster than receipts would."""
     answers = ledger.append_signed(signed)
-    return [a if a is None or isinstance(a, BadInput) else (a.duplicate, to_json(a)) for a in answers]
+    outcomes = [(a.duplicate, to_json(a)) if isinstance(a, Receipt) else a for a in answers]
+    return outcomes, max((a.position for a in answers if isinstance(a, Receipt)), default=0)
 
 
 class Committer:
-    def __init__(self, lane: Lane, metrics: Metrics) -> None:
-        self._lane, self._metrics = lane, metrics
+    def __init__(self, lane: Lane, metrics: Metrics, health: WriteHealth, watcher: Watcher) -> None:
+        self._lane, self._metrics, self._health, self._watcher = lane, metrics, health, watcher
         self._queue: deque[_Request] = deque()
         self._queued = 0
         self._running: asyncio.Task[None] | None = None
-        self._committed = asyncio.Event()
         metrics.queued.set_function(lambda: self._queued)
 
     def submit(self, events: list[Event], token_hash: str) -> "asyncio.Future[list[Outcome]]":
@@ -50,12 +54,8 @@ class Committer:
         loop = asyncio.get_running_loop()
         self._queue.append(request := _Request(events, token_hash, loop.create_future()))
         self._queued += len(events)
-        self._running = self._running or loop.create_task(self._drain())
+        self._running = self._running or loop.create_task(self._drain(), context=Context())
         return request.answered
-
-    async def next_commit(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._committed.wait(), seconds)
 
     async def finish(self) -> None:
         if self._running:
@@ -65,22 +65,33 @@ class Committer:
         while self._queue:
             group, size = [], 0
             while self._queue and size < MAX_BATCH:
-                group.append(self._queue.popleft())
-                size += len(group[-1].events)
-            await self._commit(group)
+                request = self._queue.popleft()
+                if request.answered.cancelled():  # Its deadline has passed.
+                    self._queued -= len(request.events)
+                else:
+                    group.append(request)
+                    size += len(request.events)
+            if group:
+                await self._commit(group)
         self._running = None
 
     async def _commit(self, group: list[_Request]) -> None:
-        started = perf_counter()
+        started, signed = perf_counter(), [(event, each.token_hash) for each in group for event in each.events]
         try:
-            answers = await self._lane.run(_append, [(e, r.token_hash) for r in group for e in r.events])
+            answers, position = await self._lane.attempt(partial(_append, signed))
+        except Locked:
+            self._queue.extendleft(reversed(group))
         except Exception as error:
+            if isinstance(error, StoreError):
+                self._health.failed()
             for request in group:
                 if isinstance(error, LedgerError | HTTPException) or len(group) == 1:
                     self._answer(request, error)
                 else:  # Whatever one request did to cause this, the others must not share it.
                     await self._commit([request])
         else:
+            self._health.committed()
+            self._watcher.reached(position)
             # Answering waits until the next group is on its way, so that the writer is not kept idle.
             asyncio.get_running_loop().call_soon(self._acknowledge, group, answers, perf_counter() - started)
 
@@ -92,8 +103,6 @@ class Committer:
                 self._answer(request, own)
             else:
                 self._answer(request, HTTPException(401, "The token has been revoked."))
-        self._committed.set()
-        self._committed.clear()
         outcomes = Counter(
             "refused" if isinstance(each, BadInput) else "duplicate" if each[0] else "appended"
             for each in answers

@@ -1,4 +1,4 @@
-"""What every request passes through: the body limit, metrics and the request log."""
+"""What every request passes through: the body limit, the deadline, metrics and the request log."""
 
 from collections.abc import Awaitable, Callable
 from http import HTTPMethod
@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from rating_ledger.adapters.http import deadline
 from rating_ledger.adapters.http.limits import MAX_BODY_BYTES
 from rating_ledger.adapters.http.telemetry import Metrics, log
 from rating_ledger.domain.errors import LedgerError
@@ -31,7 +32,7 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        started, status, received = perf_counter(), 500, 0
+        started, status, received, is_answered = perf_counter(), 500, 0, False
         is_hot = scope["path"] == _HOT_PATH and scope["method"] == "POST"
 
         async def limited() -> Message:
@@ -41,16 +42,18 @@ class Gate:
             return message
 
         async def noted(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
+            nonlocal status, is_answered
+            status, is_answered = message.get("status", status), True
             await send(message)
 
         request = Request(scope, limited)
         try:
             _check_size(int(request.headers.get("content-length", 0)))
-            await (await self._shortcut(request) if is_hot else self._app)(scope, limited, noted)
+            async with deadline.running():
+                await (await self._shortcut(request) if is_hot else self._app)(scope, limited, noted)
         except (HTTPException, LedgerError) as error:
-            await (await self._on_error(request, error))(scope, limited, noted)
+            if not is_answered:
+                await (await self._on_error(request, error))(scope, limited, noted)
         except ClientDisconnect:
             status = 499
         finally:

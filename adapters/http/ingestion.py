@@ -1,9 +1,9 @@
 """Events in, and the feed out."""
 
-import json
+import asyncio
 from dataclasses import dataclass
 from datetime import datetime
-from time import monotonic
+from functools import partial
 from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Query, Request, Response
@@ -12,10 +12,13 @@ from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from rating_ledger.adapters.http.answers import Problem, answer, problem_of
+from rating_ledger.adapters.http import deadline
+from rating_ledger.adapters.http.answers import Problem, problem_of
+from rating_ledger.adapters.http.bodies import parsed
 from rating_ledger.adapters.http.committer import Outcome
 from rating_ledger.adapters.http.limits import MAX_BATCH, MAX_EVENT_BYTES, MAX_PAGE, MAX_WAIT_SECONDS
 from rating_ledger.adapters.http.service import Reader, Service, TheService, allowed
+from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.ledger.tokens import Token, hash_of
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound
 from rating_ledger.domain.events import EVENT_TYPES, Event, MatchFinished, parse_event, parse_event_json
@@ -23,7 +26,6 @@ from rating_ledger.domain.values import LAST_POSITION
 from rating_ledger.projections.receipts import Receipt
 
 router = APIRouter(prefix="/v1", tags=["events"])
-_POLL_SECONDS = 0.2  # Other processes' commits give no signal.
 _EVENT = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in EVENT_TYPES]}
 
 
@@ -90,8 +92,7 @@ async def post_batch(request: Request, service: TheService) -> Response:
     """Append a list of events, and answer for each in order. A bad one does not hold up the rest."""
     token_hash, token = await _sender(service, request)
     try:
-        # This parser lets half an emoji or deep nesting through, for that one event to be refused.
-        items = json.loads(await request.body())
+        items = parsed(await request.body())
     except (ValueError, RecursionError) as error:
         raise BadInput(f"not valid JSON: {error}") from None
     if not isinstance(items, list):
@@ -111,6 +112,7 @@ async def post_batch(request: Request, service: TheService) -> Response:
 
 @router.get("/events", response_model=Feed)
 async def feed(
+    request: Request,
     service: TheService,
     token: Reader,
     after: Annotated[int, Query(ge=0, le=LAST_POSITION)] = 0,
@@ -118,25 +120,36 @@ async def feed(
     wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for an event.")] = 0,
 ) -> Response:
     """The events that follow a position, with no gaps."""
-    deadline = monotonic() + wait
-    if after > (head := await run_in_threadpool(lambda: service.ledger.position)):
+    watcher, ledger = service.watcher, service.ledger
+    if after > (head := await watcher.shared("head", lambda: ledger.position)):
         raise Conflict(f"after: the log ends at position {head}. Was this ledger restored from an older backup?")
-    while not (records := await run_in_threadpool(service.ledger.events, after, limit)):
-        if service.is_closing or (left := deadline - monotonic()) <= 0:
-            break
-        await service.committer.next_commit(min(left, _POLL_SECONDS))
-    if wait and token not in (await run_in_threadpool(service.ledger.live_tokens)).values():
+    if wait and after == head:
+        leaving = asyncio.create_task(_departure(request))
+        try:
+            with deadline.paused():
+                await watcher.wait(after, wait, leaving)
+            if leaving.done():
+                return Response(status_code=499)
+        finally:
+            leaving.cancel()
+    page = await watcher.shared((after, limit), partial(_feed_page, ledger, after, limit))
+    if wait and token not in (await watcher.shared("tokens", ledger.live_tokens)).values():
         allowed(None, "read")  # It was revoked during the wait.
+    return Response(page, media_type="application/json")
+
+
+async def _departure(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+def _feed_page(ledger: Ledger, after: int, limit: int) -> bytes:
+    records = ledger.events(after, limit)
     events = [
-        {
-            "position": r.position,
-            "recorded_at": r.recorded_at,
-            "actor": r.actor,
-            **r.event.model_dump(exclude_none=True),
-        }
+        {"position": r.position, "recorded_at": r.recorded_at, "actor": r.actor} | r.event.model_dump(exclude_none=True)
         for r in records
     ]
-    return answer(Feed(events, records[-1].position if records else after))
+    return to_json(Feed(events, records[-1].position if records else after))
 
 
 async def _sender(service: Service, request: Request, trusting: bool = False) -> tuple[str, Token]:

@@ -8,9 +8,10 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from rating_ledger.adapters.http.answers import Body, answer
+from rating_ledger.adapters.http.answers import answer
+from rating_ledger.adapters.http.bodies import Body, BoundedRoute
 from rating_ledger.adapters.http.limits import MAX_PAGE
-from rating_ledger.adapters.http.service import Ingester, Reader, Service, TheService, Viewer
+from rating_ledger.adapters.http.service import TOKEN_OPTIONAL, Ingester, Reader, Service, TheService, Viewer
 from rating_ledger.adapters.ledger.audit import SeasonTable
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
 from rating_ledger.adapters.ledger.ledger import Ledger
@@ -36,7 +37,7 @@ class _AnyId(PathConvertor):
 
 
 register_url_convertor("id", _AnyId())
-router = APIRouter(prefix="/v1", tags=["reading"])
+router = APIRouter(prefix="/v1", tags=["reading"], route_class=BoundedRoute)
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, Query(ge=0, le=LAST_POSITION)]
 At = Annotated[Time | None, Query(description="Stop at this moment of play.")]
@@ -54,7 +55,7 @@ async def now_or_replayed(service: Service, token: Token | None, job: Any, *args
     return await service.lane(token, is_past=True).run(job, *args, **options)
 
 
-@router.get("/leaderboard", response_model=Leaderboard)
+@router.get("/leaderboard", response_model=Leaderboard, openapi_extra=TOKEN_OPTIONAL)
 async def leaderboard(
     service: TheService,
     viewer: Viewer,
@@ -89,13 +90,13 @@ def kits(service: TheService) -> Response:
     return answer(service.ledger.kits())
 
 
-@router.get("/players", response_model=dict[str, str | None])
+@router.get("/players", response_model=dict[str, str | None], openapi_extra=TOKEN_OPTIONAL)
 async def find_players(service: TheService, viewer: Viewer, q: Id, limit: Limit = 25, offset: Offset = 0) -> Response:
     """Players whose id or display name contains `q` in any case, with their names: exact, then prefix, then others."""
     return answer(await service.lane(viewer).run(Ledger.find_players, q, limit, offset))
 
 
-@router.get("/players/{player:id}", response_model=Profile | PublicProfile)
+@router.get("/players/{player:id}", response_model=Profile | PublicProfile, openapi_extra=TOKEN_OPTIONAL)
 async def player(service: TheService, viewer: Viewer, player: str, at: At = None, known_at: KnownAt = None) -> Response:
     """Without a token, unplaced ratings are left out."""
     clocks = {"at": at, "known_at": _known(known_at)}
@@ -108,7 +109,7 @@ def explained(ledger: Ledger, /, viewer: Token | None, match_id: str, **clocks: 
     return explanation if viewer else public_explanation(explanation, ledger.visibility(explanation.players))
 
 
-@router.get("/matches/{match_id:id}", response_model=Explanation | PublicExplanation)
+@router.get("/matches/{match_id:id}", response_model=Explanation | PublicExplanation, openapi_extra=TOKEN_OPTIONAL)
 async def explain(
     service: TheService, viewer: Viewer, match_id: str, at: At = None, known_at: KnownAt = None
 ) -> Response:
@@ -137,7 +138,7 @@ def seasons(service: TheService) -> Response:
     return answer(service.ledger.seasons())
 
 
-@router.get("/seasons/{season:id}", response_model=SeasonTable)
+@router.get("/seasons/{season:id}", response_model=SeasonTable, openapi_extra=TOKEN_OPTIONAL)
 async def season(
     service: TheService, viewer: Viewer, season: str, kit: str | None = None, limit: Limit = 25, offset: Offset = 0
 ) -> Response:
@@ -170,7 +171,7 @@ def rules_history(service: TheService, _: Reader) -> Response:
 
 
 class WhatIfRequest(Body):
-    candidates: dict[Id, RuleSet] = Field(min_length=1, max_length=MAX_CANDIDATES)
+    candidates: dict[Id, RuleSet] = Field(min_length=1, max_length=MAX_CANDIDATES, fail_fast=True)
     changes: bool = Field(False, description="Also list every standing that would differ.")
 
 
@@ -204,7 +205,7 @@ async def sweep(service: TheService, _: Reader, request: SweepRequest) -> Respon
 
 
 class QueueRequest(Body):
-    queue: list[Waiting] = Field(max_length=MAX_QUEUE)
+    queue: list[Waiting] = Field(max_length=MAX_QUEUE, fail_fast=True)
     at: Time | None = None
 
 

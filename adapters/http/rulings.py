@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Self
 from fastapi import APIRouter, Response
 from pydantic import Field, JsonValue, model_validator
 
-from rating_ledger.adapters.http.answers import Body, answer
+from rating_ledger.adapters.http.answers import answer
+from rating_ledger.adapters.http.bodies import Body, BoundedRoute
 from rating_ledger.adapters.http.limits import MAX_BATCH
 from rating_ledger.adapters.http.service import Admin, Ingester, Service, TheService
 from rating_ledger.adapters.ledger.drafts import Effect
@@ -15,7 +16,7 @@ from rating_ledger.domain.events import DEFAULT_KIT
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import Id, Points, Position, Reason, Time
 
-router = APIRouter(prefix="/v1", tags=["rulings"])
+router = APIRouter(prefix="/v1", tags=["rulings"], route_class=BoundedRoute)
 
 
 class Ruling(Body):
@@ -32,7 +33,7 @@ class Void(Ruling):
 
     method = "void"
     reason: Reason
-    match_ids: list[Id] = Field(default_factory=list)
+    match_ids: list[Id] = Field(default_factory=list, fail_fast=True)
     player: Id | None = None
     kit: Id | None = None
     since: Time | None = None
@@ -45,7 +46,7 @@ class Reinstate(Ruling):
 
     method = "reinstate"
     reason: Reason
-    match_ids: list[Id] = Field(min_length=1)
+    match_ids: list[Id] = Field(min_length=1, fail_fast=True)
 
 
 class Correct(Ruling):
@@ -148,6 +149,6 @@ class Names(Body):
 
 
 @router.put("/names", status_code=204)
-def set_names(service: TheService, _: Ingester, request: Names) -> None:
+async def set_names(service: TheService, _: Ingester, request: Names) -> None:
     """Set display names. They are kept outside the log."""
-    service.ledger.set_names(request.names)
+    await service.writer.run(Ledger.set_names, request.names)

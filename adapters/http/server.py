@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import socket
 from types import FrameType
@@ -9,11 +10,12 @@ from types import FrameType
 import uvicorn
 
 from rating_ledger.adapters.http.app import create_app
+from rating_ledger.adapters.http.protocol import Protocol
 from rating_ledger.adapters.http.telemetry import JsonLines, log
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput
 
-_SHUTDOWN_SECONDS = 90  # Longer than a commit may wait for the lock.
+_SHUTDOWN_SECONDS = 90  # Longer than a request may wait, and then sit with a stuck worker.
 
 
 def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
@@ -28,18 +30,25 @@ def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
+    ledger.rules()  # Any rebuild after an upgrade happens now, not under some request's deadline.
     app = create_app(ledger, ticks=ticks, processes=True)
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-            app.state.service.is_closing = True  # Long polls return at once.
+            if self.should_exit and sig == signal.SIGINT:
+                os._exit(128 + sig)  # A second Ctrl-C. Commits are all or nothing, and the workers follow.
             super().handle_exit(sig, frame)
+
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            app.state.service.watcher.close()  # Long polls return at once.
+            await super().shutdown(sockets)
 
     config = uvicorn.Config(
         app,
         log_config=None,
         access_log=False,
         server_header=False,
+        http=Protocol,
         ws="none",
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
@@ -49,6 +58,8 @@ def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
         signal.signal(number, server.handle_exit)
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     log.info("listening", extra={"fields": {"url": url, "ledger": ledger.location}})
+    if ledger.created:
+        log.warning("Created a new ledger at %s, with tiered rules.", ledger.location)
     gc.freeze()
     gc.set_threshold(50_000)
     server.run([listener])

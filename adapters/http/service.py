@@ -7,9 +7,12 @@ from fastapi import Depends, Request, Security
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.exceptions import HTTPException
 
+from rating_ledger.adapters.http.answers import CHALLENGE
 from rating_ledger.adapters.http.committer import Committer
+from rating_ledger.adapters.http.health import WriteHealth
 from rating_ledger.adapters.http.lanes import Lane
 from rating_ledger.adapters.http.telemetry import Metrics
+from rating_ledger.adapters.http.watcher import Watcher
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.ledger.tokens import Scope, Token, hash_of
 
@@ -19,13 +22,14 @@ class Service:
     ledger: Ledger
     metrics: Metrics
     committer: Committer
+    health: WriteHealth
+    watcher: Watcher
     writer: Lane
     # Three lanes for replays, so that old boards hold up no profile, and no visitor holds up a moderator.
     visitors: Lane
     past: Lane
     staff: Lane
     known_tokens: dict[str, Token] = field(default_factory=dict)  # By hash, as last looked up.
-    is_closing: bool = False
 
     def token_of(self, secret: str) -> Token | None:
         return self.ledger.live_tokens().get(hash_of(secret))
@@ -47,7 +51,8 @@ def allowed(token: Token | None, scope: Scope) -> Token:
     if token is None:
         raise HTTPException(401, "This needs a valid token. Send Authorization: Bearer TOKEN.")
     if token.scope not in (scope, "admin"):
-        raise HTTPException(403, f"This needs the {scope} scope, and the token has {token.scope}.")
+        challenge = {"WWW-Authenticate": f'{CHALLENGE}, error="insufficient_scope", scope="{scope}"'}
+        raise HTTPException(403, f"This needs the {scope} scope, and the token has {token.scope}.", challenge)
     return token
 
 
@@ -70,3 +75,5 @@ Ingester = Annotated[Token, _needs("ingest")]
 Admin = Annotated[Token, _needs("admin")]
 Viewer = Annotated[Token | None, Depends(_viewer)]
 """On an open route: the token, if there is one that may see what the public may not."""
+TOKEN_OPTIONAL: dict[str, Any] = {"security": [{}]}
+"""For the OpenAPI entry of a route with a `Viewer`."""

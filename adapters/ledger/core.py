@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 from rating_ledger.adapters.files.rules import Rules, RulesSource
@@ -110,6 +111,11 @@ class LedgerCore:
     def location(self) -> str:
         """The path or URL, without any password."""
         return self._database.name
+
+    @property
+    def path(self) -> Path | None:
+        """The file of a SQLite ledger."""
+        return self._database.path
 
     @property
     def position(self) -> int:

@@ -1,13 +1,18 @@
-"""Proving that the history is whole, and moving it: verify, checkpoint, export and restore."""
+"""Proving that the history is whole, and moving it: verify, checkpoint, backup, export and restore."""
 
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
-from os import PathLike
+from os import PathLike, fspath
+from pathlib import Path
 from typing import IO, Self
+
+from sqlalchemy import delete
 
 from rating_ledger.adapters.files.archive import read_archive, write_archive
 from rating_ledger.adapters.files.source import Source
+from rating_ledger.adapters.files.writing import create_private, is_database, new_file
 from rating_ledger.adapters.ledger.forgetting import Forgetter
 from rating_ledger.adapters.ledger.reading import LedgerReader
 from rating_ledger.adapters.store import schema
@@ -15,6 +20,7 @@ from rating_ledger.adapters.store.connect import database_at
 from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.names import all_names
 from rating_ledger.adapters.store.recorder import LogRow
+from rating_ledger.adapters.store.sqlite import SqliteDatabase
 from rating_ledger.adapters.store.verify import Fault, check_derived, linked
 from rating_ledger.adapters.work import QUIET, Work
 from rating_ledger.domain.errors import BadInput, Conflict, StoreError
@@ -72,6 +78,24 @@ class LedgerIntegrity(LedgerReader):
         except (Fault, StoreError) as fault:
             return Verification(False, head.position, head.hash, None, str(fault), getattr(fault, "position", None))
 
+    def backup(self, file: str | PathLike[str]) -> Checkpoint:
+        """Copy a SQLite ledger to a new file as of one moment, tokens included, while others go on writing."""
+        if not isinstance(self._database, SqliteDatabase):
+            raise BadInput("`backup` copies a SQLite ledger. For PostgreSQL use pg_dump, or `export`.")
+        # SQLite would take a -wal file that is left there for the copy's own.
+        for path in (Path(file), Path(f"{fspath(file)}-wal")):
+            if path.exists():
+                raise Conflict(f"{path} exists, and a backup replaces nothing. Choose another name.")
+        with new_file(Path(file), self.path) as empty:
+            self._database.copy_to(empty)
+            try:
+                with closing(database_at(empty)) as copy, copy.writing() as session:
+                    session.rows(delete(schema.sessions))  # Or going back to the copy would undo a sign-out.
+                    head = Log(session).head
+            finally:
+                Path(f"{empty}.lock").unlink(missing_ok=True)
+        return Checkpoint(head.position, head.hash.hex())
+
     def export(self, out: IO[bytes], *, forget: str | None = None, work: Work = QUIET) -> Checkpoint:
         """Write the log and display names. `forget` replaces one player's id with a random token."""
         if forget is not None and not self.names([forget]):
@@ -96,6 +120,11 @@ class LedgerIntegrity(LedgerReader):
         try:
             if database.stored_format() is not None:
                 raise exists
+            if is_database(Path(file)):
+                raise BadInput(f"{fspath(file)} is a ledger, not an export. Name it with --db, or copy it into place.")
+            if is_ours and database.path and database.path.parent.is_dir() and Path(file).is_file():
+                with suppress(OSError):  # Opening it will say what is wrong.
+                    create_private(database.path, Path(file))
             with Source.open(file) as source, database.migrating() as (session, is_new):
                 if not is_new:
                     is_ours = False

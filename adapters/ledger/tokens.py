@@ -1,4 +1,4 @@
-"""Access tokens for the service. Only their hashes are stored."""
+"""Access tokens for the service, and the sessions of its pages. Only their hashes are stored."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,20 +7,24 @@ from hashlib import sha256
 from secrets import token_hex, token_urlsafe
 from typing import Literal, get_args
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from rating_ledger.adapters.ledger.writing import LedgerWriter
 from rating_ledger.adapters.store.recorder import now_us
-from rating_ledger.adapters.store.schema import tokens
+from rating_ledger.adapters.store.schema import sessions, tokens
 from rating_ledger.adapters.store.sql import Among, given
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound, quoted, suggest
 from rating_ledger.domain.events import Event
-from rating_ledger.domain.values import checked_id, from_us
+from rating_ledger.domain.values import SECOND_US, checked_id, from_us
 from rating_ledger.projections.receipts import Receipt
 
 Scope = Literal["read", "ingest", "admin"]
+SESSION_SECONDS = 12 * 3600
 _ALL = select(tokens).order_by(tokens.c.name)
 _LIVE = select(tokens.c.hash, tokens.c.name).where(Among(tokens.c.hash, "hashes"), tokens.c.revoked_us.is_(None))
+_SIGNED_IN = select(sessions.c.token).where(sessions.c.hash == given("hash"), sessions.c.expires_us > given("now_us"))
+_END = delete(sessions).where(sessions.c.hash == given("hash"))
+_END_EXPIRED = delete(sessions).where(sessions.c.expires_us <= given("now_us"))
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,23 @@ class LedgerTokens(LedgerWriter):
         revoke = update(tokens).where(tokens.c.name == given("who"), tokens.c.revoked_us.is_(None))
         with self._database.writing() as session:
             session.rows(revoke.values(revoked_us=now_us()), who=name)
+
+    def start_session(self, token_name: str) -> str:
+        """The secret of a sign-in. It lasts until it is ended or runs out, or its token is revoked."""
+        secret = token_urlsafe(32)
+        with self._database.writing() as session:
+            session.rows(_END_EXPIRED, now_us=now_us())
+            session.insert(sessions, [(hash_of(secret), token_name, now_us() + SESSION_SECONDS * SECOND_US)])
+        return secret
+
+    def end_session(self, secret: str) -> None:
+        with self._database.writing() as session:
+            session.rows(_END, hash=hash_of(secret))
+
+    def signed_in(self, secret: str) -> Token | None:
+        with self._database.reading() as session:
+            name = session.value(_SIGNED_IN, hash=hash_of(secret), now_us=now_us())
+        return next((token for token in self.live_tokens().values() if token.name == name), None)
 
     def _tokens(self) -> dict[str, Token]:
         with self._database.reading() as session:

@@ -110,12 +110,9 @@ class Session:
         while some := list(islice(rows, at_once)):
             if not as_json:
                 self.send(statement.of_values(len(some)), list(chain.from_iterable(some)))
-            elif merge or len(some) < at_once:
-                self.send(statement.of_json(), [to_json(some, bytes_mode="hex").decode()])
             else:
-                with self._turn, self._cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
-                    for row in chain(some, rows):
-                        copy.write_row(row)
+                # Not COPY: the server would wait for ever, lock and all, for a client that stopped partway through.
+                self.send(statement.of_json(), [to_json(some, bytes_mode="hex").decode()])
             if (sent := sent + len(some)) == _ROWS_WORTH_A_LARGE_CACHE and not self.is_postgres:
                 # Not the default: filling a large cache for the first time takes longer than a replay's reading.
                 self.send("PRAGMA cache_size=-65536")

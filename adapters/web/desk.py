@@ -9,9 +9,11 @@ from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
+from rating_ledger.adapters.http.answers import CHALLENGE
 from rating_ledger.adapters.http.rulings import Ban, Correct, Reinstate, Ruling, Unban, Void, rule
-from rating_ledger.adapters.http.service import TheService, allowed
+from rating_ledger.adapters.http.service import Service, TheService, allowed
 from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.ledger.tokens import SESSION_SECONDS
 from rating_ledger.adapters.web.pages import PAGE_SIZE, PageNumber, search_page
 from rating_ledger.adapters.web.rendering import COOKIE, SignedIn, form_key, link, page
 from rating_ledger.domain.errors import BadInput, StalePreview
@@ -19,15 +21,15 @@ from rating_ledger.domain.events import checked
 from rating_ledger.domain.values import LAST_POSITION
 
 router = APIRouter()
-_SESSION_SECONDS = 12 * 3600
 _MOST_FLAGS = 200
+_MOST_FIELDS = 50
 
 
 async def _own_form(request: Request) -> dict[str, str]:
     """A posted form, unless another site sent it."""
     site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
     is_foreign = site != "same-origin" if site else origin and origin.partition("://")[2] != request.headers.get("host")
-    async with request.form(max_files=0) as posted:
+    async with request.form(max_files=0, max_fields=_MOST_FIELDS) as posted:
         form = {name: value for name, value in posted.items() if isinstance(value, str)}
     has_key = compare_digest(form.pop("key", "").encode(), form_key(request).encode())
     if is_foreign or not (has_key or request.scope["path"] == "/sign-in"):
@@ -44,25 +46,35 @@ async def sign_in_page(request: Request) -> Response:
 
 
 @router.post("/sign-in")
-def sign_in(request: Request, service: TheService, form: Form) -> Response:
-    secret = form.get("token", "").strip()
-    token = service.token_of(secret)
+async def sign_in(request: Request, service: TheService, form: Form) -> Response:
+    token = await run_in_threadpool(service.token_of, form.get("token", "").strip())
     if token is None or token.scope == "ingest":
-        return page(request, "sign_in.html", 401, refused=True)
+        refusal = page(request, "sign_in.html", 401, refused=True)
+        refusal.headers["WWW-Authenticate"] = CHALLENGE
+        return refusal
+    await _end_session(request, service)
+    secret = await service.writer.run(Ledger.start_session, token.name)
     response, is_https = (
         RedirectResponse("/desk", 303),
         "https" in request.headers.get("x-forwarded-proto", request.url.scheme),
     )
     # Lax, so that a link in a ticket opens signed in. It still keeps the cookie off other sites' posts.
-    response.set_cookie(COOKIE, secret, _SESSION_SECONDS, secure=is_https, httponly=True, samesite="lax")
+    response.set_cookie(COOKIE, secret, SESSION_SECONDS, secure=is_https, httponly=True, samesite="lax")
     return response
 
 
 @router.post("/sign-out")
-async def sign_out(_: Form) -> Response:
+async def sign_out(request: Request, service: TheService, _: Form) -> Response:
+    await _end_session(request, service)
     response = RedirectResponse("/", 303)
     response.delete_cookie(COOKIE)
     return response
+
+
+async def _end_session(request: Request, service: Service) -> None:
+    secret = request.cookies.get(COOKIE, "")
+    if await run_in_threadpool(service.ledger.signed_in, secret):
+        await service.writer.run(Ledger.end_session, secret)
 
 
 @router.get("/desk")

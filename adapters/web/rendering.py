@@ -17,7 +17,7 @@ from rating_ledger.domain.values import plain
 from rating_ledger.projections.receipts import points, rank_name
 from rating_ledger.projections.wording import event_in_words, line_in_words, match_in_words
 
-COOKIE = "rating_ledger_token"
+COOKIE = "rating_ledger_session"
 _COLOURS = 8
 _HEADERS = {
     "Content-Security-Policy": (
@@ -59,9 +59,8 @@ def form_key(request: Request) -> str:
 
 
 def _signed_in(request: Request, service: TheService) -> Token | None:
-    token = service.token_of(secret) if (secret := request.cookies.get(COOKIE)) else None
-    request.state.token = token if token and token.scope != "ingest" else None
-    return request.state.token  # type: ignore[no-any-return]
+    token = request.state.token = service.ledger.signed_in(secret) if (secret := request.cookies.get(COOKIE)) else None
+    return token
 
 
 SignedIn = Annotated[Token | None, Depends(_signed_in)]
@@ -78,5 +77,5 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> H
 
 def error_page(request: Request, problem: Problem, headers: Mapping[str, str]) -> HTMLResponse:
     response = page(request, "sign_in.html" if problem.status == 401 else "error.html", problem.status, problem=problem)
-    response.headers.update({name: headers[name] for name in ("retry-after", "allow") if name in headers})
+    response.headers.update({name: value for name, value in headers.items() if not name.startswith("content-")})
     return response
