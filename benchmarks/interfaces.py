@@ -86,6 +86,11 @@ def methods(ledger, match, player, other):
         "set_names": lambda: ledger.set_names({player: "The best"}),
         "names": lambda: ledger.names([player]),
         "find_players": lambda: ledger.find_players("nobody"),
+        "visibility": lambda: ledger.visibility([player, other]),
+        "start_session": lambda: ledger.start_session("methods"),
+        "signed_in": lambda: ledger.signed_in(secret),
+        "end_session": lambda: ledger.end_session(secret),
+        "leaderboard of a past date, for the public": lambda: ledger.leaderboard(at=PAST, public=True),
         "replay": lambda: ledger.replay(RULES),
         "explain": lambda: ledger.explain(match),
         "statements": lambda: ledger.statements(player),
@@ -98,10 +103,11 @@ def methods(ledger, match, player, other):
         "matchmake 500": lambda: ledger.matchmake(waiting, at=END),
         "open": lambda: ledger.opener()().close(),
     }
-    plain = "kits seasons rules rules_history checkpoint tokens live_tokens"
+    plain = "kits seasons rules rules_history checkpoint tokens live_tokens check_writable"
     repeatable |= {name: getattr(ledger, name) for name in plain.split()}
     once = {
         "void": lambda: ledger.void(match, **why),
+        "void retried": lambda: ledger.void(match, **why),
         "reinstate": lambda: ledger.reinstate(match, **why),
         "correct": lambda: ledger.correct(match, {"duration": 301}, **why),
         "ban with voids": lambda: ledger.ban(other, void_since=PAST, **why),
@@ -115,7 +121,7 @@ def methods(ledger, match, player, other):
     }
     show("methods", repeatable, warm=True)
     show("methods", once)
-    as_commands = "export verify rebuild restore end_season apply_rules"
+    as_commands = "backup export verify rebuild restore end_season apply_rules"
     timed = {name.split()[0] for name in [*repeatable, *once, *as_commands.split(), "close", "opener"]}
     assert timed == {name for name in dir(Ledger) if name[0] != "_" and callable(getattr(Ledger, name))}
 
@@ -137,7 +143,7 @@ def commands(target, match, player, other):
     show("commands", jobs | {"demo": partial(run, "demo", "--db", fresh("demo"))})
     groups = get_command(app_for()).commands.items()
     every = {f"{name} {part}".strip() for name, group in groups for part in getattr(group, "commands", [""])}
-    assert {*jobs, *_commands(_WHOLE_LEDGER, target), "demo", "restore", "serve"} == every
+    assert {*jobs, *_commands(_WHOLE_LEDGER, target), "demo", "backup", "restore", "serve"} == every
 
 
 _WHOLE_LEDGER = f"""standings --json; verify; export {FOLDER}/export.jsonl; rebuild
@@ -148,6 +154,8 @@ def whole_ledger(target):
     """The commands that go through every standing or event."""
     restore = partial(run, "restore", FOLDER / "export.jsonl", "--db", fresh("restored"))
     show("commands", _commands(_WHOLE_LEDGER, target) | {"restore": restore})
+    if "://" not in str(target):
+        show("commands", _commands(f"backup {fresh('restored')}", target))
     (FOLDER / "export.jsonl").unlink()
     fresh("restored")
 

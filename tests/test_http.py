@@ -1,7 +1,6 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from urllib.parse import quote
 
 import pytest
@@ -242,16 +241,20 @@ def test_server_ends_a_session_whatever_the_browser_keeps(http, ledger, target, 
     def desk():
         return http.client.get("/desk", headers={"Cookie": cookie})
 
-    with freeze_time(timedelta(hours=11.9), real_asyncio=True):
-        key = re.search(r'name="key" value="(\w+)"', desk().text)[1]
+    def age(minutes):
+        sql(target, f"UPDATE ledger_sessions SET expires_us = expires_us - {minutes * 60_000_000}")
+
+    age(12 * 60 - 5)
+    key = re.search(r'name="key" value="(\w+)"', desk().text)[1]
     assert http.client.get("/v1/events", headers={"Authorization": f"Bearer {secret}"}).status_code == 401
     assert secret not in str(sql(target, "SELECT * FROM ledger_sessions"))
     if ending == "sign out":
         http("POST", "/sign-out", data={"key": key})
     elif ending == "revoke":
         ledger.revoke_token("admin")
-    with freeze_time(timedelta(hours=12.1 if ending == "twelve hours" else 0), real_asyncio=True):
-        assert desk().status_code == 401
+    else:
+        age(5)
+    assert desk().status_code == 401
 
 
 def test_search_is_paged(http, ledger):
@@ -260,3 +263,7 @@ def test_search_is_paged(http, ledger):
     first, second = (http("GET", f"/?q=émile&page={number}").text for number in (1, 2))
     assert ("Émile49" in first, "Émile50" in first, 'rel="next"' in first) == (True, False, True)
     assert ("Émile49" in second, "Émile59" in second, 'rel="next"' in second) == (False, True, False)
+
+
+def test_long_form_is_refused_unread(http):
+    assert http("POST", "/sign-in", data={"token": "x" * 70_000}).status_code == 413

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rating_ledger.adapters.http import deadline
-from rating_ledger.adapters.http.limits import MAX_BODY_BYTES
+from rating_ledger.adapters.http.limits import MAX_BODY_BYTES, MAX_FORM_BYTES
 from rating_ledger.adapters.http.telemetry import Metrics, log
 from rating_ledger.domain.errors import LedgerError
 
@@ -34,11 +34,12 @@ class Gate:
             return await self._app(scope, receive, send)
         started, status, received, is_answered = perf_counter(), 500, 0, False
         is_hot = scope["path"] == _HOT_PATH and scope["method"] == "POST"
+        most_bytes = MAX_BODY_BYTES if scope["path"].startswith("/v1/") else MAX_FORM_BYTES
 
         async def limited() -> Message:
             nonlocal received
             message = await receive()
-            _check_size(received := received + len(message.get("body", b"")))
+            _check_size(received := received + len(message.get("body", b"")), most_bytes)
             return message
 
         async def noted(message: Message) -> None:
@@ -48,7 +49,7 @@ class Gate:
 
         request = Request(scope, limited)
         try:
-            _check_size(int(request.headers.get("content-length", 0)))
+            _check_size(int(request.headers.get("content-length", 0)), most_bytes)
             async with deadline.running():
                 await (await self._shortcut(request) if is_hot else self._app)(scope, limited, noted)
         except (HTTPException, LedgerError) as error:
@@ -70,6 +71,6 @@ class Gate:
         return None
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        raise HTTPException(413, f"A request's body is at most {MAX_BODY_BYTES:,} bytes.")
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        raise HTTPException(413, f"This request's body may be at most {most:,} bytes.")

@@ -2,6 +2,7 @@
 
 MAX_HEAD_BYTES = 64 * 1024
 MAX_BODY_BYTES = 8 * 1024 * 1024
+MAX_FORM_BYTES = 64 * 1024
 MAX_EVENT_BYTES = 64 * 1024
 MAX_JSON_VALUES = 750_000  # Keys count too. The longest matchmaking queue has 700,000.
 MAX_JSON_KEYS = 1000  # In one object.

@@ -40,7 +40,7 @@ class How(TypedDict, total=False):
 
 @dataclass
 class Effect:
-    """What a ruling did, or would do. `position` is its last event's: for a dry run, the one previewed at."""
+    """What a ruling did, or would do. `position` is where the log then ended: for a dry run, the one previewed at."""
 
     changes: list[Change] = field(default_factory=list)
     matches: list[str] = field(default_factory=list)

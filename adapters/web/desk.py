@@ -22,14 +22,13 @@ from rating_ledger.domain.values import LAST_POSITION
 
 router = APIRouter()
 _MOST_FLAGS = 200
-_MOST_FIELDS = 50
 
 
 async def _own_form(request: Request) -> dict[str, str]:
     """A posted form, unless another site sent it."""
     site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
     is_foreign = site != "same-origin" if site else origin and origin.partition("://")[2] != request.headers.get("host")
-    async with request.form(max_files=0, max_fields=_MOST_FIELDS) as posted:
+    async with request.form(max_files=0) as posted:
         form = {name: value for name, value in posted.items() if isinstance(value, str)}
     has_key = compare_digest(form.pop("key", "").encode(), form_key(request).encode())
     if is_foreign or not (has_key or request.scope["path"] == "/sign-in"):
