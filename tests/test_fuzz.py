@@ -182,6 +182,7 @@ def workbook(*sheets, shared=""):
     for sheet in [book.active, *(book.create_sheet(f"other{n}") for n, _ in enumerate(sheets[1:]))]:
         sheet.append(["date", "winner", "loser"] if sheet is book.active else ["notes"])
         sheet.append(["2024-01-01", "ada", "ben"])
+    book.create_chartsheet().add_chart(openpyxl.chart.BarChart())  # Its part is called sheet1.xml too.
     book.save(plain := io.BytesIO())
     with ZipFile(plain) as old, ZipFile("book.xlsx", "w", ZIP_DEFLATED) as new:
         parts = {name: old.read(name).decode() for name in old.namelist()}

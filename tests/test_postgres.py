@@ -9,10 +9,12 @@ from urllib.parse import quote
 from uuid import uuid4
 
 import pytest
+from psycopg.conninfo import conninfo_to_dict
 
 from rating_ledger import BadInput, Ledger, Work
 from rating_ledger.adapters.store import postgres as store
 from rating_ledger.adapters.store import schema
+from rating_ledger.adapters.store.address import server_parameters
 from tests.postgres import PASSWORD, free_port, fresh_schema
 from tests.support import ratings, sql, win
 
@@ -183,3 +185,11 @@ def test_writer_that_is_only_slow_keeps_the_lock(postgres_url, monkeypatch):
     with Ledger.open(postgres_url) as ledger:
         monkeypatch.setattr(store, "SILENT_WRITER_SECONDS", 1)
         assert ledger.rebuild(Work(lambda stage, *_: stage == "Rating" and time.sleep(2))) == 1
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["postgresql://db:5432/d?user=me@corp", "postgresql://db:5432?password=p@s+s", "postgresql://[::1]:5/d?user=a@b"],
+)
+def test_query_is_read_as_libpq_reads_it(url):
+    assert server_parameters(url) == conninfo_to_dict(url.replace("@", "%40"))

@@ -249,3 +249,24 @@ def test_handle_does_not_rate_a_restored_log_by_the_old_ones_calendar(postgres_u
         cli("restore", "export", "--db", postgres_url)
         ledger.append(win("ada", "ben"))
         assert ratings(ledger) == {"ada": 1516, "ben": 1484}
+
+
+def test_child_keeps_the_locks_that_sqlite_took_for_it(local):
+    """Here the parent could not close its descriptors, since another connection was open."""
+
+    def in_child():
+        append_all(local, ["child"])
+        inode = Path("ratings.db").stat().st_ino
+        assert any(
+            f"READ {os.getpid()} " in line and f":{inode} " in line
+            for line in Path("/proc/locks").read_text().splitlines()
+        )
+
+    script = (
+        "import sqlite3; c = sqlite3.connect('ratings.db'); c.execute('SELECT 1 FROM events').fetchall(); input(' ')"
+    )
+    with subprocess.Popen([sys.executable, "-uc", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        other.stdout.read(1)
+        code = exit_code(forked(in_child))
+        other.communicate(b"\n")
+    assert code == 0

@@ -106,3 +106,16 @@ def test_duplicate_match_has_its_players_however_old(target):
             for receipt in ledger.append_many(map(parse_event, again)):
                 assert receipt.duplicate
                 assert_result(receipt.players, results.get(receipt.match_id, {}))
+
+
+def test_void_by_filter_is_recognised_after_its_matches_have_left_the_filter(played):
+    first = played.void(player="eve", kit="default", reason="x", event_id="t-1")
+    for moved in ("m1", "m2"):
+        played.correct(moved, {"kit": "axe"}, reason="typo")
+        played.append(win("eve", "ada", 6))
+        assert played.void(player="eve", kit="default", reason="x", event_id="t-1") == as_a_retry(first)
+
+
+def test_void_of_a_match_that_a_ban_had_voided_gives_its_first_answer(played):
+    first = played.void("m3", reason="crash")
+    assert first.notify == ["ada", "gus"] and played.void("m3", reason="crash") == as_a_retry(first)

@@ -4,10 +4,10 @@ The reader holds each sheet as a full rectangle, and a copy of a shared text for
 small file can ask for gigabytes.
 """
 
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
@@ -21,6 +21,7 @@ _MOST_EXPANSION = 100  # Of anything over the size below. Real sheets shrink to 
 _SMALL_BYTES = 1 << 26
 _AS_CSV = "Save the sheet as CSV, which streams."
 
+_BOOK, _LINKS, _TEXTS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/sharedstrings.xml"
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>\s*<(?!/)""")
 _SHARED_TEXT = re.compile(rb"""\st=["']s["'][^>]*>\s*<[\w:]*v>(\d{1,9})<""")
 _TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
@@ -47,10 +48,10 @@ def check_size(name: str, book: ZipFile, chosen: str | None) -> None:
     packed, unpacked = sum(i.compress_size for i in book.infolist()), sum(i.file_size for i in book.infolist())
     if unpacked > min(_MOST_BYTES, max(_SMALL_BYTES, _MOST_EXPANSION * packed)):
         raise BadInput(f"{name} unpacks to {unpacked >> 20:,} MiB, which is too much. {_AS_CSV}")
-    parts = {PurePosixPath(part).name.lower(): part for part in book.namelist()}
-    if not parts.keys() >= {"workbook.xml", "workbook.xml.rels"}:
+    parts = {part.lower(): part for part in book.namelist()}
+    if not parts.keys() >= {_BOOK, _LINKS}:
         return
-    shared = _pieces(book, parts["sharedstrings.xml"]) if "sharedstrings.xml" in parts else ()
+    shared = _pieces(book, parts[_TEXTS]) if _TEXTS in parts else ()
     lengths = [len(text) for piece in shared for text in _TEXT_END.split(piece)[:-1]]
     empty = text_bytes = 0
     for title, part in _sheets(book, parts):
@@ -69,10 +70,10 @@ def check_size(name: str, book: ZipFile, chosen: str | None) -> None:
 
 def _sheets(book: ZipFile, parts: dict[str, str]) -> Iterator[tuple[str, str]]:
     """Each one's title, and the part that holds its cells."""
-    links = {link.get("Id"): link.get("Target", "") for link in fromstring(book.read(parts["workbook.xml.rels"]))}
-    for sheet in fromstring(book.read(parts["workbook.xml"])).iterfind("{*}sheets/{*}sheet"):
+    links = {link.get("Id"): link.get("Target", "") for link in fromstring(book.read(parts[_LINKS]))}
+    for sheet in fromstring(book.read(parts[_BOOK])).iterfind("{*}sheets/{*}sheet"):
         link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
-        if part := parts.get(PurePosixPath(links.get(link, "")).name.lower()):
+        if part := parts.get(posixpath.join("/xl", links.get(link, "")).lower().lstrip("/")):
             yield sheet.get("name", ""), part
 
 

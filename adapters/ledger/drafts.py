@@ -63,17 +63,26 @@ class Draft:
     effect: Effect = field(default_factory=Effect)
     selected: list[MatchStatus] = field(default_factory=list)
     seen_before: list[Recorded] = field(default_factory=list)  # Stored events that may be this ruling's own.
+    first_id: str | None = None
 
     def id_for(self, *parts: object) -> str:
         """The same on every retry if the ruling has an `event_id`."""
         return uuid4().hex if self.event_id is None else sha256(repr((self.event_id, *parts)).encode()).hexdigest()[:32]
+
+    def mark(self, *parts: object) -> None:
+        """Make the ruling findable by its id alone, for one whose matches may not be the same on a retry."""
+        if self.event_id is not None:
+            self.first_id = self.id_for(*parts)
+            self.seen_before += self.batch.about(EVENT_ID + self.first_id)
 
     def offer(self, model: type[e.Event], **fields: Any) -> int:
         if self.event_id is not None:
             # A ruling that sets states can be many events, and each needs an id of its own.
             about = map(fields.get, ("match_id", "player", "ban_position")) if issubclass(model, e.StateChange) else ()
             fields["event_id"] = self.id_for(model.__name__, *about)
-            self.seen_before += self.batch.about(EVENT_ID + fields["event_id"])
+            self.seen_before += (earlier := self.batch.about(EVENT_ID + fields["event_id"]))
+            if self.first_id and not (earlier or self.batch.size):
+                fields["event_id"] = self.first_id
         encoded = encode(e.checked(model, fields))
         self.batch.fetch([encoded.subject])
         try:
@@ -82,8 +91,9 @@ class Draft:
             raise Conflict(str(clash).replace(quoted(fields.get("event_id", "\0")), quoted(self.event_id))) from None
         if is_duplicate:
             self.effect.duplicates += 1
-            if self.event_id is None and (first := self.batch.at(position)) and first.actor == self.actor:
-                self.seen_before.append(first)
+            if self.event_id is None:
+                alike = [record for record in self.batch.about(encoded.subject) if type(record.event) is model]
+                self.seen_before += [record for record in alike[-1:] if record.actor == self.actor]
         return position
 
     def rule_on(self, match: MatchStatus, model: type[e.Event], **fields: Any) -> None:

@@ -36,6 +36,8 @@ class LedgerRulings(LedgerDrafts):
         def gather(draft: Draft) -> None:
             if player is not None:
                 draft.snapshot.tables.known(checked_id(player, "player"))
+            if not match_ids:
+                draft.mark("void", player, kit, selection.since_us, selection.until_us, sorted(selection.meta.items()))
             for match in draft.named(match_ids) if match_ids else self._select(draft, selection, kit):
                 draft.void(match, reason)
 

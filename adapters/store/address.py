@@ -10,7 +10,10 @@ from sqlalchemy import make_url
 from rating_ledger.domain.errors import BadInput
 
 _URL = re.compile(
-    r"postgres(?:ql)?(?:\+\w+)?://(?:(?P<user>[^:/?]*)(?::(?P<password>[^@]*))?@)?(?P<place>[^?]*)\??(?P<query>.*)",
+    r"postgres(?:ql)?(?:\+\w+)?://"
+    r"(?:(?![^@?]*:\d+(?:/[^@?]*)?\?)"  # After a port and a question mark, an @ belongs to the query.
+    r"(?P<user>[^:/?]*)(?::(?P<password>[^@]*))?@)?"
+    r"(?P<place>[^?]*)\??(?P<query>.*)",
     re.DOTALL,
 )
 # One of these anywhere means a server, so that a mistyped string never becomes a file named after its password.
@@ -60,4 +63,6 @@ def _escaped(url: re.Match[str]) -> str:
     if "@" in url["place"]:
         raise BadInput("The database URL has a second @. In a password, write it as %40.")
     login = [(key, unquote(url[key])) for key in ("user", "password") if url[key]]
-    return f"postgresql://{url['place']}?{urlencode(login + parse_qsl(url['query']), quote_via=quote)}"
+    # Only between options does a plus sign stand for a space.
+    query = [(k, v if k != "options" else v.replace("+", " ")) for k, v in parse_qsl(url["query"].replace("+", "%2B"))]
+    return f"postgresql://{url['place']}?{urlencode(login + query, quote_via=quote)}"

@@ -9,11 +9,12 @@ all the same, every transaction is refused.
 import os
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 from time import monotonic
+from typing import Any
 
 from sqlalchemy import Engine, event
 
@@ -75,15 +76,17 @@ class _Hold:
 
 _holds: dict[Identity | None, _Hold] = {}
 _changing = RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_changing._at_fork_reinit)  # type: ignore[attr-defined]
 
 
 class Claim:
     """One handle's share in the hold on its file. It lasts for as long as the engine has connections."""
 
-    def __init__(self, path: Path, name: str, engine: Engine) -> None:
+    def __init__(self, path: Path, name: str, engine: Engine, set_up: Callable[[Any], None]) -> None:
         self._path, self._name, self._engine = path, name, engine
         self._hold: _Hold | None = None
-        event.listen(engine, "connect", lambda *_: self._take())
+        event.listen(engine, "connect", lambda connection, _: self._connect(connection, set_up))
 
     @contextmanager
     def checked(self) -> Iterator[None]:
@@ -92,8 +95,9 @@ class Claim:
         try:
             yield
         finally:
-            if not (self._hold and self._hold.files):
-                self._take()
+            if self._hold and not self._hold.files:
+                with _changing:
+                    self._hold.take()
         self._check()
 
     def release(self) -> None:
@@ -113,16 +117,22 @@ class Claim:
             self._hold = None
             _tidy()
 
-    def _take(self) -> None:
-        with _changing, suppress(FileNotFoundError):
-            if not self._hold:
-                _tidy()
-                self._hold = _holds.setdefault(_identity(str(self._path)), _Hold(self._path))
-                self._hold.claims.add(self)
-            self._hold.take()
+    def _connect(self, connection: Any, set_up: Callable[[Any], None]) -> None:
+        """Setting up takes SQLite's locks, and no descriptor may be closed between that and taking ours."""
+        with _changing:
+            _tidy()
+            hold = self._hold = self._hold or _holds.setdefault(_identity(str(self._path)), _Hold(self._path))
+            hold.claims.add(self)
+            set_up(connection)
+            hold.take()
 
     def _check(self) -> None:
-        hold = self._hold or _holds.get(_identity(str(self._path)))
+        if self._hold:
+            return self._check_hold(self._hold)
+        with _changing:  # Another handle's hold could be let go while it is being looked at.
+            return self._check_hold(_holds.get(_identity(str(self._path))))
+
+    def _check_hold(self, hold: _Hold | None) -> None:
         if not hold or not hold.claims:
             return
         if hold.process != os.getpid():

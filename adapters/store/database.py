@@ -2,14 +2,14 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from threading import Lock
 from time import monotonic
 from typing import Any
 
-from sqlalchemy import URL, create_engine, event
+from sqlalchemy import URL, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from rating_ledger.adapters.store import forks, schema
@@ -28,12 +28,11 @@ class Database(ABC):
     name: str  # For messages.
     target: str  # For a worker process to open. It may hold a password.
 
-    def __init__(self, url: URL, lock_timeout: float, set_up: Callable[[Any], None], **options: Any) -> None:
-        """`set_up` is given each new connection of the driver's, and `options` are for SQLAlchemy's engine."""
+    def __init__(self, url: URL, lock_timeout: float, **options: Any) -> None:
+        """`options` are for SQLAlchemy's engine."""
         self.lock_timeout = lock_timeout
         self._writer, self._process = Lock(), os.getpid()
         self._engine = create_engine(url, isolation_level="AUTOCOMMIT", **_POOL, **options)
-        event.listen(self._engine, "connect", lambda connection, _: set_up(connection))
         self._driver: Any = self._engine.dialect.loaded_dbapi
 
     @contextmanager

@@ -7,7 +7,7 @@ from threading import Event, Thread
 from time import monotonic
 from typing import Any
 
-from sqlalchemy import URL
+from sqlalchemy import URL, event
 
 from rating_ledger.adapters.store.address import server_name, server_parameters
 from rating_ledger.adapters.store.database import REBUILD_HINT, Database
@@ -52,7 +52,8 @@ class PostgresDatabase(Database):
         }
         parameters = defaults | given | {"client_encoding": "utf8"}
         url = URL.create("postgresql+psycopg")
-        super().__init__(url, lock_timeout, self._set_up, paramstyle="format", connect_args=parameters)
+        super().__init__(url, lock_timeout, paramstyle="format", connect_args=parameters)
+        event.listen(self._engine, "connect", lambda connection, _: self._set_up(connection))
 
     def _set_up(self, connection: Any) -> None:
         """The first schema on the search path is the ledger's. The rest are put out of every statement's reach."""

@@ -41,8 +41,8 @@ class SqliteDatabase(Database):
         self.path = file_path(target)
         self.name, self.target = target, str(self.path)
         url = URL.create("sqlite", database=self.target)
-        super().__init__(url, lock_timeout, _set_up, connect_args={"timeout": lock_timeout, "cached_statements": 512})
-        self._claim = Claim(self.path, self.name, self._engine)
+        super().__init__(url, lock_timeout, connect_args={"timeout": lock_timeout, "cached_statements": 512})
+        self._claim = Claim(self.path, self.name, self._engine, _set_up)
         finalize(self, self._claim.release)  # So that a script which never closes still leaves one whole file.
 
     def close(self) -> None:
