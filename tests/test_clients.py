@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support import HERE, as_json, client_for, connection_to, require, serving, wait_until, win, workers_of
@@ -81,6 +82,27 @@ def test_endless_header_is_refused(server):
 
 def peak_mib(pid):
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
+
+
+def test_header_just_over_the_limit_is_refused(server, local):
+    with client_for(local) as client:
+        answers = [client.get(f"{server.url}/healthz", headers={"X-Long": "x" * size}) for size in (60_000, 70_000)]
+    assert [answer.status_code for answer in answers] == [200, 400]
+
+
+def test_client_that_never_reads_is_dropped(local):
+    with serving("ratings.db", SILENT_CONNECTION_SECONDS=1) as server, connection_to(server) as connection:
+        connection.sendall(b"GET /openapi.json HTTP/1.1\r\nHost: x\r\n\r\n" * 1000)
+        wait_until(lambda: "/openapi.json" in server.log.read_text() or '"other"' in server.log.read_text())
+        sockets = psutil.Process(server.pid).net_connections
+        wait_until(lambda: not any(each.status == "ESTABLISHED" for each in sockets()), seconds=20)
+
+
+def test_event_in_a_batch_has_the_size_limit_of_one_alone(server, local):
+    huge = {"type": "RulesChanged", "rules": {"extends": "tiered", "tiers": [dict.fromkeys(range(20_000), 1)]}}
+    with client_for(local) as client:
+        answers = client.post(f"{server.url}/v1/events/batch", json=[huge, as_json(win("ada", "ben"))]).json()
+    assert [answer["status"] for answer in answers] == [413, 201]
 
 
 def test_small_requests_do_not_cost_gigabytes(server, local):

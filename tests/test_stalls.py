@@ -1,6 +1,7 @@
 """When writes cannot go on, every request is still answered, health says so, and the service recovers or stops."""
 
 import os
+import re
 import resource
 import signal
 import sqlite3
@@ -97,6 +98,49 @@ def test_commit_that_fails_for_want_of_space_is_unhealthy(local):
         for most_bytes, statuses in ((1000, (503, 503)), (resource.RLIM_INFINITY, (201, 200))):
             resource.prlimit(writer, resource.RLIMIT_FSIZE, (most_bytes, resource.RLIM_INFINITY))
             assert (post(client, server), health(client, server)) == statuses
+
+
+def test_failed_write_of_any_kind_is_unhealthy_until_the_disk_takes_one(local):
+    with serving("ratings.db", "--no-ticks", STALLED_WRITES_SECONDS=1) as server, client_for(local) as client:
+        assert post(client, server) == 201
+        (writer,) = workers_of(server)
+        resource.prlimit(writer, resource.RLIMIT_FSIZE, (1000, resource.RLIM_INFINITY))
+        assert client.put(f"{server.url}/v1/names", json={"names": {"ada": "Ada"}}).status_code == 503
+        for _ in range(5):
+            assert health(client, server) == 503
+            time.sleep(0.4)
+        resource.prlimit(writer, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+        wait_until(lambda: health(client, server) == 200)
+
+
+def test_reads_of_a_hung_database_are_answered_and_do_not_hold_up_a_shutdown(postgres_url):
+    with Ledger.open(postgres_url) as ledger:
+        client = client_for(ledger, "admin")
+    with serving(postgres_url, "--no-ticks", REQUEST_SECONDS=2) as server, client:
+        for path in ("/v1/leaderboard", "/healthz"):
+            assert client.get(server.url + path).status_code == 200
+            ports = ", ".join(str(each.laddr.port) for each in psutil.Process(server.pid).net_connections("tcp"))
+            backends = sql(postgres_url, f"SELECT pid FROM pg_stat_activity WHERE client_port IN ({ports})")
+            for (backend,) in backends:
+                os.kill(backend, signal.SIGSTOP)
+            try:
+                assert client.get(server.url + path).status_code == 503
+                if path == "/healthz":
+                    server.terminate()
+                    assert server.wait(30) == 0
+            finally:
+                for (backend,) in backends:
+                    os.kill(backend, signal.SIGCONT)
+
+
+def test_signing_out_does_not_wait_for_the_write_lock(local):
+    with serving("ratings.db", "--no-ticks") as server, client_for(local) as client:
+        client.post(f"{server.url}/sign-in", data={"token": local.create_token("read")[1]})
+        key = re.search(r'name="key" value="(\w+)"', client.get(f"{server.url}/desk").text)[1]
+        with local._database.writing():
+            assert client.post(f"{server.url}/sign-out", data={"key": key}).status_code == 303
+            assert not client.cookies
+        wait_until(lambda: not sql("ratings.db", "SELECT * FROM ledger_sessions"))
 
 
 def test_second_ctrl_c_stops_the_service_without_a_traceback(local):

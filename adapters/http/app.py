@@ -92,6 +92,8 @@ async def prometheus_metrics(service: TheService) -> Response:
 async def on_error(request: Request, error: Exception) -> Response:
     if isinstance(error, StoreError):
         log.error(str(error))
+        if request.method not in ("GET", "HEAD"):
+            request.app.state.service.health.failed()
     problem = problem_of(error)
     response = problem.response(getattr(error, "headers", None))
     return (

@@ -1,15 +1,17 @@
 """Every request is answered by a time on the clock, whatever it is waiting for."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 from starlette.exceptions import HTTPException
 
 from rating_ledger.adapters.http import limits
 from rating_ledger.domain.errors import Locked
 
+T = TypeVar("T")
 _current: ContextVar[asyncio.Timeout | None] = ContextVar("deadline", default=None)
 
 
@@ -27,6 +29,15 @@ async def running() -> AsyncIterator[None]:
             yield
     except TimeoutError:
         raise overdue() from None
+
+
+async def detached(work: Awaitable[T]) -> T:
+    """Work that a timeout can leave behind. A thread cannot be cancelled, and anyio would wait for it to end."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        task.cancel()
 
 
 @contextmanager

@@ -51,7 +51,10 @@ class Gate:
         try:
             _check_size(int(request.headers.get("content-length", 0)), most_bytes)
             async with deadline.running():
-                await (await self._shortcut(request) if is_hot else self._app)(scope, limited, noted)
+                if is_hot:
+                    await (await self._shortcut(request))(scope, limited, noted)
+                else:
+                    await deadline.detached(self._app(scope, limited, noted))
         except (HTTPException, LedgerError) as error:
             if not is_answered:
                 await (await self._on_error(request, error))(scope, limited, noted)

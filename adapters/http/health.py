@@ -1,6 +1,7 @@
 """Whether results are being taken."""
 
 import asyncio
+from functools import partial
 from time import monotonic
 
 from starlette.exceptions import HTTPException
@@ -15,19 +16,19 @@ from rating_ledger.domain.errors import LedgerError
 class WriteHealth:
     def __init__(self) -> None:
         self._last_turn = monotonic()  # When the writer last held the lock and let it go.
-        self._last_failure: float | None = None  # Of a commit, since any succeeded.
+        self._is_failing = False  # Whether a write has failed since one last succeeded.
 
     def committed(self) -> None:
-        self._last_turn, self._last_failure = monotonic(), None
+        self._last_turn, self._is_failing = monotonic(), False
 
     def failed(self) -> None:
-        self._last_failure = monotonic()
+        self._is_failing = True
 
     def check(self) -> None:
         if (stalled := monotonic() - self._last_turn) > limits.STALLED_WRITES_SECONDS:
             raise HTTPException(503, f"Nothing could be written for {stalled:.0f} s.")
         # With a full disk, the lock can be had and a commit still fails.
-        if self._last_failure and monotonic() - self._last_failure < limits.STALLED_WRITES_SECONDS:
+        if self._is_failing:
             raise HTTPException(503, "The last commit failed. The service's log has the cause.")
 
     async def keep_trying(self, writer: Lane) -> None:
@@ -37,8 +38,9 @@ class WriteHealth:
             await asyncio.sleep(interval)
             if monotonic() - self._last_turn >= interval / 2:
                 try:
-                    await writer.attempt(Ledger.check_writable)
-                    self._last_turn, logged = monotonic(), None
+                    await writer.attempt(partial(Ledger.check_writable, to_disk=self._is_failing))
+                    self.committed()
+                    logged = None
                 except (LedgerError, HTTPException) as error:
                     if logged != (logged := str(error)):
                         log.error("The ledger cannot be written: %s", logged)

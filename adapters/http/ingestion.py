@@ -1,6 +1,7 @@
 """Events in, and the feed out."""
 
 import asyncio
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -9,7 +10,6 @@ from typing import Annotated, Any, get_args
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import create_model
 from pydantic_core import to_json
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from rating_ledger.adapters.http import deadline
@@ -27,6 +27,7 @@ from rating_ledger.projections.receipts import Receipt
 
 router = APIRouter(prefix="/v1", tags=["events"])
 _EVENT = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in EVENT_TYPES]}
+_compact_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,8 @@ async def post_event(request: Request) -> Response:
     service: Service = request.app.state.service
     token_hash, token = await _sender(service, request, trusting=True)
     try:
-        if len(body := await request.body()) > MAX_EVENT_BYTES:
-            raise HTTPException(413, f"An event is at most {MAX_EVENT_BYTES:,} bytes.")
+        body = await request.body()
+        _check_event_size(len(body))
         event = _permitted(parse_event_json(body), token)
     except (BadInput, HTTPException):
         await _sender(service, request)
@@ -99,14 +100,15 @@ async def post_batch(request: Request, service: TheService) -> Response:
         raise BadInput("A batch is a JSON list of events.")
     if len(items) > MAX_BATCH:
         raise HTTPException(413, f"A batch is at most {MAX_BATCH:,} events. Split it.")
-    events, refused = [], dict[int, Exception]()
+    events, refused = [], dict[int, bytes]()
     for index, item in enumerate(items):
         try:
+            _check_event_size(len(_compact_json(item)))
             events.append(_permitted(parse_event(item), token))
         except (BadInput, HTTPException) as error:
-            refused[index] = error
+            refused[index] = _batch_answer(error)
     outcomes = iter(await service.committer.submit(events, token_hash) if events else ())
-    answers = [_batch_answer(refused.get(index) or next(outcomes)) for index in range(len(items))]
+    answers = [refused.get(index) or _batch_answer(next(outcomes)) for index in range(len(items))]
     return Response(b"[%b]" % b",".join(answers), media_type="application/json")
 
 
@@ -158,9 +160,14 @@ async def _sender(service: Service, request: Request, trusting: bool = False) ->
     token_hash = hash_of(secret.strip()) if scheme.lower() == "bearer" else ""
     token = service.known_tokens.get(token_hash)
     if token_hash and not (trusting and token and token.scope != "read"):
-        service.known_tokens = await run_in_threadpool(service.ledger.live_tokens)
+        service.known_tokens = await service.watcher.shared("tokens", service.ledger.live_tokens)
         token = service.known_tokens.get(token_hash)
     return token_hash, allowed(token, "ingest")
+
+
+def _check_event_size(size: int) -> None:
+    if size > MAX_EVENT_BYTES:
+        raise HTTPException(413, f"An event is at most {MAX_EVENT_BYTES:,} bytes.")
 
 
 def _permitted(event: Event, token: Token) -> Event:

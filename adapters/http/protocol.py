@@ -7,6 +7,8 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from rating_ledger.adapters.http import limits
 
+_HEAD_LIMIT = f"A request's headers are at most {limits.MAX_HEAD_BYTES:,} bytes."
+
 
 class Protocol(HttpToolsProtocol):
     def connection_made(self, transport: Any) -> None:
@@ -31,13 +33,15 @@ class Protocol(HttpToolsProtocol):
                 data = self._head_without_upgrade() + data[upgrade.args[0] :]
                 self.parser = HttpRequestParser(self)
             except HttpParserError:
-                return self.send_400_response("Invalid HTTP request received.")
+                return self.send_400_response(f"That is not valid HTTP. {_HEAD_LIMIT}")
         if self._head_bytes > limits.MAX_HEAD_BYTES:
-            self.send_400_response(f"A request's headers are at most {limits.MAX_HEAD_BYTES:,} bytes.")
+            self.send_400_response(_HEAD_LIMIT)
         return None
 
     def on_headers_complete(self) -> None:
         self._head_bytes = 0
+        if len(self.url) + sum(len(name) + len(value) for name, value in self.headers) > limits.MAX_HEAD_BYTES:
+            raise HttpParserError
         if not self.parser.should_upgrade():
             super().on_headers_complete()
 
@@ -57,8 +61,9 @@ class Protocol(HttpToolsProtocol):
 
     def _watch_for_silence(self, last_seen: object) -> None:
         """Drop a client that neither completes a request's head nor reads its answer. The rest has a deadline."""
-        is_answering = self.cycle and not self.cycle.response_complete
-        seen = None if is_answering else (self.cycle, self.transport.get_write_buffer_size())
+        unread = self.transport.get_write_buffer_size()
+        is_answering = self.cycle and not self.cycle.response_complete and not unread
+        seen = None if is_answering else (self.cycle, unread)
         self._silence = self.loop.call_later(limits.SILENT_CONNECTION_SECONDS, self._watch_for_silence, seen)
         if seen and seen == last_seen:
             self.transport.abort()

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import socket
+import threading
 from types import FrameType
 
 import uvicorn
@@ -16,6 +17,7 @@ from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput
 
 _SHUTDOWN_SECONDS = 90  # Longer than a request may wait, and then sit with a stuck worker.
+_LEAVING_SECONDS = 5
 
 
 def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
@@ -42,6 +44,10 @@ def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             app.state.service.watcher.close()  # Long polls return at once.
             await super().shutdown(sockets)
+            # Every request has its answer, but Python would wait for a thread that a hung database holds.
+            last_resort = threading.Timer(_LEAVING_SECONDS, os._exit, [0])
+            last_resort.daemon = True
+            last_resort.start()
 
     config = uvicorn.Config(
         app,

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
+from rating_ledger.adapters.http.deadline import detached
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import StoreError
 
@@ -27,7 +28,7 @@ class Watcher:
     async def position(self) -> int:
         try:
             async with asyncio.timeout(_LOOK_SECONDS):
-                return await to_thread.run_sync(lambda: self._ledger.position, limiter=self._threads)
+                return await detached(to_thread.run_sync(lambda: self._ledger.position, limiter=self._threads))
         except TimeoutError:
             raise StoreError(f"{self._ledger.location} did not answer in {_LOOK_SECONDS} s.") from None
 

@@ -89,6 +89,13 @@ class LedgerTokens(LedgerWriter):
         with self._database.writing() as session:
             session.rows(_END, hash=hash_of(secret))
 
+    def check_writable(self, to_disk: bool = False) -> None:
+        """Take a turn at the write lock, and change nothing. It raises `StoreError` if that cannot be done."""
+        with self._writing(catch_up=False) as snapshot:
+            if to_disk:
+                snapshot.log.session.insert(sessions, [("probe", "", 0)])
+                snapshot.log.session.rows(_END, hash="probe")
+
     def signed_in(self, secret: str) -> Token | None:
         with self._database.reading() as session:
             name = session.value(_SIGNED_IN, hash=hash_of(secret), now_us=now_us())

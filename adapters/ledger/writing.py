@@ -50,11 +50,6 @@ class LedgerWriter(LedgerReader):
         """Settle everyone's decay up to `at`, by default now."""
         return self.append(DecayTick(at=self._at(at)), actor=actor)
 
-    def check_writable(self) -> None:
-        """Take a turn at the write lock, and write nothing. It raises `StoreError` if that cannot be done."""
-        with self._writing(catch_up=False):
-            pass
-
     def _actor(self, actor: str | None) -> str:
         return self.actor if actor is None else checked_id(actor, "actor")
 

@@ -1,5 +1,7 @@
 """The dispute desk: signing in, finding things, and previewing a ruling before it is committed."""
 
+import asyncio
+from contextvars import Context
 from hmac import compare_digest
 from typing import Annotated, Any
 from urllib.parse import unquote
@@ -22,6 +24,7 @@ from rating_ledger.domain.values import LAST_POSITION
 
 router = APIRouter()
 _MOST_FLAGS = 200
+_SIGN_OUT_SECONDS = 2
 
 
 async def _own_form(request: Request) -> dict[str, str]:
@@ -73,7 +76,11 @@ async def sign_out(request: Request, service: TheService, _: Form) -> Response:
 async def _end_session(request: Request, service: Service) -> None:
     secret = request.cookies.get(COOKIE, "")
     if await run_in_threadpool(service.ledger.signed_in, secret):
-        await service.writer.run(Ledger.end_session, secret)
+        # If another program holds the write lock, the browser is signed out now and the session ends after it.
+        ending = asyncio.create_task(service.writer.run(Ledger.end_session, secret), context=Context())
+        await asyncio.wait([ending], timeout=_SIGN_OUT_SECONDS)
+        if ending.done():
+            ending.result()
 
 
 @router.get("/desk")
