@@ -12,7 +12,7 @@ from benchmarks.histories import END, FOLDER, fresh
 from benchmarks.timing import run, seconds
 from rating_ledger import Ledger, MatchFinished, Rules, Waiting
 from rating_ledger.adapters.cli.main import app_for
-from rating_ledger.adapters.ledger.tokens import hash_of
+from rating_ledger.adapters.store.tokens import hash_of
 from rating_ledger.adapters.web import desk, pages
 from rating_ledger.adapters.web.rendering import COOKIE
 

@@ -18,8 +18,8 @@ import numpy as np
 from benchmarks.histories import END, FOLDER, SIZES, as_lists, fresh, jsonl, table
 from benchmarks.timing import post_matches, run, seconds, seconds_and_peak, serving
 from rating_ledger import Ledger, MatchFinished, Rules
-from rating_ledger.adapters.kits import world_of
-from rating_ledger.projections.chunks import in_memory
+from rating_ledger.adapters.engines import world_of
+from rating_ledger.adapters.ledger.arguments import timeline_of
 from tests.postgres import binaries, fresh_schema, running_postgres
 
 NEW_RULES = Rules.preset("tiered").changed(k=28, decay_per_day=3)
@@ -98,9 +98,9 @@ def fold():
     numbers = {"initial": 1500.0, "base": 10.0, "scale": 400.0, "k": 32.0, "win_weight": 1.0, "tie_weight": 0.5}
     weights = np.ones(len(xs))
     theirs = seconds(lambda: evalica._brzo.elo(**arrays, weights=weights, total=len(index), **numbers), runs=9)
-    with Ledger.open(imported("M")[0]) as ledger, ledger._reading() as snapshot:
-        tapes = [in_memory(tape)[0] for tape in ledger._tapes(snapshot)]
-        timeline = ledger._timeline(snapshot, None, None, "classic")
+    with Ledger.open(imported("M")[0]) as ledger, ledger._store.reading() as transaction:
+        tapes = [tape.in_memory() for tape in transaction.load()]
+        timeline = timeline_of(transaction, rules="classic")
     report("2  classic fold of M, on ready arrays", seconds(lambda: world_of(tapes, timeline), runs=9), theirs, 2)
 
 

@@ -20,7 +20,7 @@ from benchmarks.histories import FOLDER, SHAPES, SIZES, fresh, jsonl
 from benchmarks.interfaces import PAST, RULES, Subjects, new_match, show
 from benchmarks.timing import PACKAGE, post_matches, run, serving
 from rating_ledger import Ledger
-from rating_ledger.projections.replay import warm_up
+from rating_ledger.adapters.engines import warm_up
 from tests.postgres import fresh_schema, running_postgres
 
 
@@ -39,7 +39,7 @@ def ingestion(client, port, secret, players):
 
 
 def everything(size, target=None):
-    print(f"{size}{' on PostgreSQL' * bool(target)}")
+    print(f"{size}{' on PostgreSQL' if target else ''}")
     target, (matches, players) = target or fresh("scratch"), SIZES[size]
     show("commands", {"import": partial(run, "import", jsonl(size), "--db", target)})
     with Ledger.open(target) as ledger:

@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from rating_ledger.domain.calendar import Era, with_change
+from rating_ledger.domain.calendar import CalendarEvent, Era, with_change
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, quoted
 from rating_ledger.domain.events import (
     DecayTick,
@@ -11,7 +11,6 @@ from rating_ledger.domain.events import (
     EventRetracted,
     Identified,
     MatchCorrected,
-    MatchFacts,
     MatchFinished,
     MatchRuling,
     MatchVoided,
@@ -27,8 +26,9 @@ from rating_ledger.domain.events import (
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import LAST_POSITION, SECOND_US, iso, to_us
 
-FUTURE_ALLOWANCE_US = 300 * SECOND_US
+_FUTURE_ALLOWANCE_US = 300 * SECOND_US
 Retractable = SeasonEnded | DecayTick | RatingImported | RatingAdjusted
+_ABOUT_A_MATCH = MatchFinished | MatchCorrected | MatchRuling
 
 # A subject is one of these letters and an id. Events are looked up by the subjects that they concern.
 MATCH, PLAYER, ADJUSTMENT, EVENT_ID, RETRACTION, BAN, CALENDAR = "m", "p", "a", "e", "x", "b", "c"
@@ -53,7 +53,7 @@ class Past(Protocol):
 
 
 def subject_of(event: Event) -> str:
-    if isinstance(event, MatchFacts | MatchRuling):
+    if isinstance(event, _ABOUT_A_MATCH):
         return MATCH + event.match_id
     if isinstance(event, PlayerRuling):
         return PLAYER + event.player
@@ -66,6 +66,18 @@ def subject_of(event: Event) -> str:
     if isinstance(event, SeasonEnded):
         return f"s{event.season}"
     return f"t{to_us(event.at)}" if isinstance(event, DecayTick) else "r"
+
+
+def further_subjects_of(event: Event) -> list[str]:
+    """What else an event must be found by. A new match has none."""
+    subjects = []
+    if isinstance(event, Identified) and event.event_id is not None:
+        subjects.append(EVENT_ID + event.event_id)
+    if isinstance(event, MatchVoided) and event.ban_position is not None:
+        subjects.append(f"{BAN}{event.ban_position}")
+    if isinstance(event, CalendarEvent):
+        subjects.append(CALENDAR)
+    return subjects
 
 
 class MatchStatus(NamedTuple):
@@ -93,6 +105,16 @@ class MatchStatus(NamedTuple):
             elif status.voids:
                 status = status._replace(voids=(), voids_position=position)
         return status
+
+
+def is_refused(at_us: Any, now_us: int) -> Any:
+    """Every ground for refusing a match that nothing is recorded about. It takes one match, or columns of them."""
+    return at_us > now_us + _FUTURE_ALLOWANCE_US
+
+
+def needs_judging(is_new_match: Any, is_on_record: Any, at_us: Any, now_us: int) -> Any:
+    """For columns of events, which of them `duplicate_of` might call anything but new."""
+    return ~is_new_match | is_on_record | is_refused(at_us, now_us)
 
 
 def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Container[int] = ()) -> int | None:
@@ -133,7 +155,9 @@ def _same_or_conflict(event: Event, first: Recorded, name: str) -> int:
     if not fields or (isinstance(event, EventRetracted) and fields == ["reason"]):
         return first.position
     # What is stored in meta is for moderators, and the sender may not be one.
-    details = ", ".join(f + f" ({_shown(stored, f)} there, {_shown(sent, f)} here)" * (f != "meta") for f in fields)
+    details = ", ".join(
+        f if f == "meta" else f"{f} ({_shown(stored, f)} there, {_shown(sent, f)} here)" for f in fields
+    )
     remedy = "Give this event an id of its own."
     if isinstance(event, MatchFinished):
         remedy = "To change the stored match, use `correct`; a different game needs another id, or --source."
@@ -161,7 +185,7 @@ def _already_so(event: StateChange, records: Sequence[Recorded], past: Past) -> 
         after = _spans(with_change(past.eras, event, LAST_POSITION))
         if after != _spans(past.eras):
             return None
-        return next(era.start[1] for era in past.eras if era.start[0] == after[-1][0])
+        return next(era.start.position for era in past.eras if era.start.at_us == max(after))
     if isinstance(event, PlayerRuling):
         banned, since = False, 1
         for record in records:
@@ -177,14 +201,14 @@ def _already_so(event: StateChange, records: Sequence[Recorded], past: Past) -> 
     return match.voids_position if bool(match.voids) == isinstance(event, MatchVoided) else None
 
 
-def _spans(eras: Sequence[Era]) -> list[tuple[int, RuleSet]]:
-    """Which rules apply when, however many events it took to say so."""
-    return [(era.start[0], era.rules) for i, era in enumerate(eras) if not i or era.rules != eras[i - 1].rules]
+def _spans(eras: Sequence[Era]) -> dict[int, RuleSet]:
+    """Which rules apply from when, however many events it took to say so."""
+    return {era.start.at_us: era.rules for i, era in enumerate(eras) if not i or era.rules != eras[i - 1].rules}
 
 
 def _check_new(event: Event, past: Past, now_us: int) -> None:
     at = getattr(event, "at", None)
-    if at is not None and to_us(at) > now_us + FUTURE_ALLOWANCE_US:
+    if at is not None and is_refused(to_us(at), now_us):
         raise BadInput(f"at: {iso(at)} is over 5 minutes in the future. Check the sender's clock and zone.")
     if isinstance(event, EventRetracted):
         target = past.at(event.target_position)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rating_ledger.domain.errors import BadInput, quoted
-from rating_ledger.domain.match import expected_score
+from rating_ledger.domain.models.elo import forecast
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.values import MAX_NUMBER
@@ -27,6 +27,6 @@ def calculate(rating: float, opponent: float, result: Result, k: float = 32) -> 
     for name, value, least in (("rating", rating, -MAX_NUMBER), ("opponent", opponent, -MAX_NUMBER), ("k", k, 0)):
         if not least <= value <= MAX_NUMBER:
             raise BadInput(f"{name}: give a number from {least:,} to {MAX_NUMBER:,}, not {value}")
-    expected = expected_score(settings_of(RuleSet.preset("classic")), rating, opponent)
+    expected = forecast(settings_of(RuleSet.preset("classic")), rating, opponent)
     change = k * (_SCORES[result] - expected)
     return Calculation(expected, change, rating + change)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from rating_ledger.domain.events import (
@@ -9,18 +10,28 @@ from rating_ledger.domain.events import (
     EventRetracted,
     PlayerBanned,
     PlayerRuling,
+    PlayerUnbanned,
     Recorded,
     RulesChanged,
     SeasonEnded,
 )
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.domain.values import DAWN_US, to_us
+from rating_ledger.domain.values import DAWN_US, DUSK_US, to_us
 
 CalendarEvent = RulesChanged | SeasonEnded | DecayTick | PlayerRuling | EventRetracted
 
-Moment = tuple[int, int]
-"""A place in the order of play: time in microseconds, then log position."""
-DAWN: Moment = (DAWN_US, 0)
+
+class Moment(NamedTuple):
+    """A place in the order of play. Events at the same time go by their positions in the log."""
+
+    at_us: int
+    position: int
+
+    def just_after(self) -> "Moment":
+        return Moment(self.at_us, self.position + 1)
+
+
+DAWN = Moment(DAWN_US, 0)
 
 
 class Era(NamedTuple):
@@ -33,11 +44,24 @@ class Era(NamedTuple):
 def with_change(eras: Sequence[Era], change: RulesChanged, position: int) -> list[Era]:
     """A change supersedes those that would take effect at or after its own start."""
     start_us = DAWN_US if change.at is None else to_us(change.at)
-    return [*(era for era in eras if era.start[0] < start_us), Era((start_us, position), change.rules)]
+    return [*(era for era in eras if era.start.at_us < start_us), Era(Moment(start_us, position), change.rules)]
 
 
 def rules_at(eras: Sequence[Era], moment: Moment) -> RuleSet:
     return eras[max(0, bisect_right(eras, moment, key=lambda era: era.start) - 1)].rules
+
+
+@dataclass
+class BanSpell:
+    """From the recording of a ban to that of its unban, if there has been one."""
+
+    ban: Recorded
+    unban: Recorded | None = None
+
+    def covers(self, at_us: int, position: int) -> bool:
+        """Whether a match was played, or was reported, in this time."""
+        end_us, end = (to_us(self.unban.recorded_at), self.unban.position) if self.unban else (DUSK_US, position + 1)
+        return to_us(self.ban.recorded_at) <= at_us < end_us or self.ban.position < position < end
 
 
 class Calendar:
@@ -46,8 +70,8 @@ class Calendar:
     def __init__(self, records: Sequence[Recorded]) -> None:
         self.records = records
         self.eras: list[Era] = []
-        self.bans: dict[str, int] = {}  # Those in force, by player: the position of each.
-        self.last_bans: dict[str, int] = {}  # Each player's latest, in force or not.
+        self.bans: set[str] = set()  # The players who are banned now.
+        self.ban_spells: dict[str, list[BanSpell]] = {}  # By player, oldest first.
         ticks: dict[int, int] = {}
         seasons: dict[int, SeasonEnded] = {}
         for record in records:
@@ -61,13 +85,15 @@ class Calendar:
             elif isinstance(event, EventRetracted):
                 seasons.pop(event.target_position, None)
                 ticks.pop(event.target_position, None)
-            elif isinstance(event, PlayerBanned):
-                self.last_bans[event.player] = self.bans.setdefault(event.player, position)
-            elif isinstance(event, PlayerRuling):
-                self.bans.pop(event.player, None)
-        self.ticks: list[Moment] = sorted((at_us, position) for position, at_us in ticks.items())
+            elif isinstance(event, PlayerBanned) and event.player not in self.bans:
+                self.bans.add(event.player)
+                self.ban_spells.setdefault(event.player, []).append(BanSpell(record))
+            elif isinstance(event, PlayerUnbanned) and event.player in self.bans:
+                self.bans.remove(event.player)
+                self.ban_spells[event.player][-1].unban = record
+        self.ticks: list[Moment] = sorted(Moment(at_us, position) for position, at_us in ticks.items())
         self.seasons: dict[Moment, str] = dict(
-            sorted(((to_us(end.at), position), end.season) for position, end in seasons.items())
+            sorted((Moment(to_us(end.at), position), end.season) for position, end in seasons.items())
         )
 
     @property
@@ -80,18 +106,13 @@ class Calendar:
         return self.records[-1].position if self.records else 0
 
     @property
-    def last_boundary(self) -> Moment:
-        """The latest season end or change of rules."""
-        return max([self.eras[-1].start, *self.seasons])
-
-    @property
     def season_start_us(self) -> int:
-        return max(self.seasons, default=DAWN)[0]
+        return max(self.seasons, default=DAWN).at_us
 
     @property
     def settled_us(self) -> int:
         """The time up to which ticks have settled decay."""
-        return self.ticks[-1][0] if self.ticks else DAWN_US
+        return self.ticks[-1].at_us if self.ticks else DAWN_US
 
     def after(self, position: int) -> Sequence[Recorded]:
         return self.records[bisect_right(self.records, position, key=lambda record: record.position) :]

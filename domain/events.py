@@ -46,6 +46,11 @@ class MatchFacts(Frozen):
     meta: dict[str, JsonValue] | None = None
 
     @property
+    def players(self) -> tuple[str, ...]:
+        """In the order that they were reported."""
+        return self.player_a, self.player_b
+
+    @property
     def victor(self) -> str | None:
         """Who won: `winner`, or in a timeout whoever dealt more damage."""
         if self.ending != "timeout" or self.damage_a is None or self.damage_b is None:

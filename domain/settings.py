@@ -32,7 +32,6 @@ class Settings(NamedTuple):
     season_anchor: float
     season_keep: float
     placement_games: int
-    expected_by_gap: Sequence[float] = ()  # See `expected_score`.
 
 
 @lru_cache(maxsize=256)

@@ -1,14 +1,13 @@
 """One player's state in one kit, and the rules that touch a single standing.
 
-These functions and those of `match` are the only copy of the arithmetic. They run as they are on
-`State` objects, and compiled on array records with the same fields, so they keep to what numba takes.
+These functions, the ladder's and the models' are the only copy of the arithmetic. They run as they are on objects, and
+compiled on array records with the same fields, so they keep to what numba takes.
 """
 
 import math
 from bisect import bisect_right
-from dataclasses import dataclass, fields
-from operator import attrgetter
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from rating_ledger.domain.settings import Settings
 from rating_ledger.domain.values import DAY_US
@@ -23,7 +22,10 @@ _RESET_SLACK = 1e-9
 
 @dataclass(slots=True)
 class State:
-    """`rating` is as of the last settlement; `decayed` gives it as of any later moment."""
+    """All that the rules remember of a standing. Its arrays and its table's columns are made from these fields.
+
+    `rating` is as of the last settlement; `decayed` gives it as of any later moment.
+    """
 
     rating: float = 0.0
     last_played_us: int = 0
@@ -34,23 +36,7 @@ class State:
     season_games: int = 0
     settled_days: int = 0
     returning_left: int = 0
-    begun: int = 0
-
-
-STATE_FIELDS = [field.name for field in fields(State)]
-state_values = attrgetter(*STATE_FIELDS)
-
-
-class Approach(NamedTuple):
-    """How a standing came to an event. All floats, so that a trace is a plain matrix."""
-
-    carried: float
-    idle_since_us: float
-    settled_days: float
-    idle_days: float
-    before: float
-    games: float
-    season_games: float
+    begun: bool = False
 
 
 def tier_of(rules: Settings, rating: float) -> int:
@@ -96,9 +82,7 @@ def decayed(rules: Settings, state: State, at_us: int) -> float:
     Decay never leaves a tier, so settling daily or all at once comes to the same. That is why a
     tick need not visit any standing: it only moves the moment up to which ratings are shown.
     """
-    if rules.decay_per_day == 0 or state.rating <= rules.decay_from:
-        return state.rating
-    owed_days = idle_days(state, at_us) - max(state.settled_days, rules.inactive_after_days)
+    owed_days = max(idle_days(state, at_us) - max(state.settled_days, rules.inactive_after_days), 0)
     stop = max(rules.decay_from, rules.floor, rules.tier_starts[tier_of(rules, state.rating)])
     return min(state.rating, max(stop, state.rating - owed_days * rules.decay_per_day))
 
@@ -110,25 +94,17 @@ def shown(rules: Settings, state: State, settled_us: int) -> tuple[float, int, i
     return rating, tier, division_of(rules, rating, tier)
 
 
-def settle(rules: Settings, state: State, at_us: int) -> Approach:
-    """Begin the standing if it is new, and take the decay that it owes."""
-    # Sums rather than a branch, which the processor could not predict. A new state is all zeros.
-    is_new, state.begun = 1 - state.begun, 1
-    state.rating += is_new * rules.start
-    state.last_played_us += is_new * at_us
-    idle = idle_days(state, at_us)
-    approach = Approach(
-        state.rating,
-        float(state.last_played_us),
-        float(state.settled_days),
-        float(idle),
-        decayed(rules, state, at_us),
-        float(state.games),
-        float(state.season_games),
-    )
-    state.rating = approach.before
-    state.settled_days = idle
-    return approach
+def begin(rules: Settings, state: State, at_us: int) -> None:
+    if not state.begun:
+        state.begun = True
+        state.rating = rules.start
+        state.last_played_us = at_us
+
+
+def settle(rules: Settings, state: State, at_us: int) -> None:
+    """Take the decay that is owed."""
+    state.rating = decayed(rules, state, at_us)
+    state.settled_days = idle_days(state, at_us)
 
 
 def mark_active(state: State, at_us: int) -> None:
@@ -148,13 +124,12 @@ def adjust_rating(rules: Settings, state: State, delta: float) -> None:
     state.rating = conformed(rules, state.rating + delta)
 
 
-def cross_boundary(old: Settings, new: Settings, state: State, at_us: int, ends_season: bool) -> Approach:
+def cross_boundary(old: Settings, new: Settings, state: State, at_us: int, ends_season: bool) -> None:
     """Take a standing over a season end, or from one rule set to the next."""
-    approach = settle(old, state, at_us)
+    settle(old, state, at_us)
     if ends_season:
         reset = old.season_anchor + old.season_keep * (state.rating - old.season_anchor)
         # Rounding down, so that a reset never promotes.
         state.rating = floored(reset + _RESET_SLACK) if old.whole_points else reset
         state.season_games = 0
     state.rating = conformed(new, state.rating)
-    return approach

@@ -10,7 +10,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -20,13 +20,15 @@ from unittest.mock import patch
 from pytest import approx
 
 from rating_ledger import BadInput, Ledger, Rules, StoreError, parse_event
-from rating_ledger.adapters.store.sql import Session
-from rating_ledger.projections import engine
-from rating_ledger.projections.sizes import Sizes
+from rating_ledger.adapters import engines
+from rating_ledger.adapters.database.sql import Session
+from rating_ledger.projections.tape.sizes import Sizes
 from tests.histories import START, History, random_rules
 from tests.model import Model, kind, verdict
 from tests.postgres import fresh_schema, running_postgres
 from tests.support import assert_agrees, board_of, using_engine
+
+CORRECTIONS = ("MatchVoided", "MatchReinstated", "MatchCorrected", "EventRetracted", "RulesChanged")
 
 
 @contextmanager
@@ -55,7 +57,7 @@ class Simulation:
         self.random = random = Random(seed)
         self.target, self.folder, self.history = target, Path(folder), History(random)
         self.sizes = Sizes(
-            *(random.choice(each) for each in ([1, 2, 5], [1, 2, 4], [1, 2, 5], [2, 50], [1, 3], [2, 9]))
+            *(random.choice(each) for each in ([1, 2, 5], [1, 2, 4], [1, 2, 5], [2, 50, 50], [1, 3], [2, 9]))
         )
         self.log = [{"type": "RulesChanged", "rules": random_rules(random), "retroactive": True}]
         self.handles = [Ledger.open(target, rules=Rules.parse(self.log[0]["rules"]), sizes=self.sizes), self.open()]
@@ -72,7 +74,7 @@ class Simulation:
         actions |= {self.rebuild: 0.3, self.append_through_faults: 0.7, self.import_through_a_fault: 0.7}
         try:
             for _ in range(steps):
-                with using_engine(engine.compiled() if self.random.random() < 0.3 else engine.UNCOMPILED):
+                with using_engine(engines.compiled() if self.random.random() < 0.3 else engines.UNCOMPILED):
                     self.random.choices(list(actions), list(actions.values()))[0]()
                     self.check()
             assert (report := self.ledger.verify()).ok, report.problem
@@ -214,6 +216,21 @@ class Simulation:
             assert statement.rating == approx(rating) == approx(standings[key]["rating"], abs=1e-6)
             if shown := Model(self.log[:then]).standings().get(key):
                 assert statement.since.shown_then == approx(shown["rating"], abs=1e-6)
+            self.check_causes(statement, then, clocks["known_at"])
+
+    def check_causes(self, statement, then, now):
+        """Each correction did what the model says that it did when it was recorded, and together they miss nothing."""
+
+        @cache
+        def rating_at(position):
+            model = Model(self.log[:position])
+            return model.standings().get((statement.player, statement.kit), {"rating": model.rules["start"]})["rating"]
+
+        corrections = [p for p in range(then + 1, now + 1) if kind(self.log[p - 1]) in CORRECTIONS]
+        expected = {position: rating_at(position) - rating_at(position - 1) for position in corrections}
+        named = {c.record.position: c.delta for c in statement.since.causes if c.record.event.type != "RatingAdjusted"}
+        assert named == approx({position: expected[position] for position in named}, abs=1e-6)
+        assert sum(named.values()) == approx(sum(expected.values()), abs=1e-5)
 
     def check_explanation(self, model):
         if model.matches:

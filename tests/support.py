@@ -19,8 +19,8 @@ import pytest
 from pytest import approx
 
 from rating_ledger import MatchFinished, RatingImported
+from rating_ledger.adapters import engines
 from rating_ledger.adapters.simulation import Ladder
-from rating_ledger.projections import engine
 from tests.histories import START
 from tests.model import OPENING, Model, verdict
 
@@ -81,7 +81,7 @@ def model_of_file(path):
 
 @contextmanager
 def using_engine(chosen):
-    with patch.object(engine, "_rows_folded", 0 if chosen is engine.UNCOMPILED else 10**9):
+    with patch.object(engines, "_rows_asked_for", 0 if chosen is engines.UNCOMPILED else 10**9):
         yield
 
 
@@ -128,7 +128,7 @@ def wait_until(condition, seconds=60):
 @contextmanager
 def serving(target, *options, **limits):
     """A real server: its process, with `url` and the path of its `log`. `limits` replace those of the service."""
-    change = f"from rating_ledger.adapters.http import limits; vars(limits).update({limits})"
+    change = f"from rating_ledger.adapters.service import limits; vars(limits).update({limits})"
     command = [sys.executable, "-c", f"{change}; from rating_ledger.adapters.cli.main import main; main()"]
     log = Path(f"server-{next(_serial)}.log").resolve()
     with log.open("w") as file:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rating_ledger.projections import engine
+from rating_ledger.adapters import engines
 from tests.support import HERE, assert_agrees, model_of_file, using_engine
 
 CASES = pytest.mark.parametrize("case", sorted((HERE / "cases").glob("*.jsonl")), ids=lambda path: path.stem)
@@ -29,8 +29,8 @@ def test_case_gives_its_standings_and_board(case, cli):
 @CASES
 def test_compiled_and_uncompiled_replays_agree_to_the_bit_and_with_our_model(case, local):
     local.import_files(case)
-    with using_engine(engine.compiled()):
+    with using_engine(engines.compiled()):
         compiled = local.replay()
-    with using_engine(engine.UNCOMPILED):
+    with using_engine(engines.UNCOMPILED):
         assert local.replay().standings() == compiled.standings() == local.standings()
     assert_agrees(compiled, model_of_file(case))

@@ -73,6 +73,17 @@ def test_retried_ruling_with_an_id_cannot_undo_a_later_one(cheated):
     assert cheated.ban("eve", reason="aura", void_since=day(0), event_id="ticket").appended == 0
 
 
+@pytest.mark.parametrize("others", [2, 40])
+def test_corrections_that_cancel_out_are_both_named_however_many_others_there_are(cheated, others):
+    cheated.append_many(win("x", "y", 1, f"noise{n}") for n in range(others))
+    then = cheated.position
+    for n in range(others):
+        cheated.void(f"noise{n}", reason="noise")
+    cheated.void("m1", reason="aura")
+    cheated.reinstate("m1", reason="appeal")
+    assert [cause.delta for cause in cheated.statement("ada", since=then).since.causes] == [-8, 8]
+
+
 def test_statement_finds_the_one_cause_among_many_corrections(cheated):
     cheated.append_many(win("x", "y", 1, f"noise{n}") for n in range(20))
     then = cheated.position

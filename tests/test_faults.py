@@ -18,11 +18,11 @@ EVENTS = simulated(900, 15, days=30, season_ends=[10], void_share=0.01)
 SELF_SIGNALLING = """
 import os, sys
 from rating_ledger.adapters.cli.main import main
-from rating_ledger.adapters.ledger.core import LedgerCore
-from rating_ledger.adapters.store.sql import Session
-from rating_ledger.projections.sizes import Sizes
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.database.sql import Session
+from rating_ledger.projections.tape.sizes import Sizes
 number, left, start = int(sys.argv.pop(1)), int(sys.argv.pop(1)), sys.argv.pop(1)
-LedgerCore.open.__func__.__kwdefaults__["sizes"], real = Sizes(batch_events=200), Session.send
+Ledger.open.__func__.__kwdefaults__["sizes"], real = Sizes(batch_events=200), Session.send
 def send(session, sql, parameters=None):
     global left
     left -= start in sql
@@ -34,10 +34,10 @@ Session.send = send
 main()
 """
 JOBS = {
-    "import": (["import", "events.jsonl"], 3, "INTO chunks"),
-    "import-while-rating": (["import", "events.jsonl"], 1, "INTO seats"),
-    "rebuild": (["rebuild"], 1, "INTO seats"),
-    "rule-change": (["rules", "apply", "classic", "--retroactive"], 1, "INTO seats"),
+    "import": (["import", "events.jsonl"], 3, "INTO ledger_chunks"),
+    "import-while-rating": (["import", "events.jsonl"], 1, "INTO ledger_standings"),
+    "rebuild": (["rebuild"], 1, "INTO ledger_standings"),
+    "rule-change": (["rules", "apply", "classic", "--retroactive"], 1, "INTO ledger_standings"),
 }
 
 

@@ -16,10 +16,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rating_ledger import BadInput, Ledger, RatingsOptions, Rules, parse_event
+from rating_ledger.adapters import engines
 from rating_ledger.adapters.files.queue import read_queue
-from rating_ledger.domain import match
+from rating_ledger.domain import ladder
 from rating_ledger.domain.events import EVENT_TYPES
-from rating_ledger.projections import engine
 from tests.support import COMMAND, HERE, assert_agrees, day, model_of, using_engine, win, write, write_events
 
 SHARING = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -35,13 +35,14 @@ LINES = [
     json.loads(line) for path in sorted((HERE / "cases").glob("[!t]*.jsonl")) for line in path.read_bytes().splitlines()
 ]
 FIELDS = sorted({name for model in EVENT_TYPES.values() for name in model.model_fields})
-FILES = [path.read_bytes() for path in sorted((HERE / "imports").iterdir())]
-FILES += [
+READABLE = [
+    b"date,winner,loser\n2024-01-01,ada,ben\n",
     b"player,kit,elo,games\nada,axe,1200,3\n",
     b'[{"player": "a", "since": "2024-01-01T00:00Z"}]',
-    gzip.compress(FILES[0], mtime=0),
 ]
-FILES += [(HERE / name).read_bytes()[:3000] for name in ("cases/reinstate.jsonl", "formats/format-1.jsonl")]
+READABLE.append(gzip.compress(READABLE[0], mtime=0))
+FILES = READABLE + [path.read_bytes() for path in sorted((HERE / "imports").iterdir())]
+FILES += [(HERE / name).read_bytes()[:3000] for name in ("cases/reinstate.jsonl", "formats/1/export.jsonl")]
 PIECES = st.sampled_from(
     [
         b'"',
@@ -68,10 +69,17 @@ PIECES = st.sampled_from(
 @SHARING
 @given(st.sampled_from(LINES), st.dictionaries(st.sampled_from(FIELDS), VALUES, max_size=2))
 def test_event_is_stored_whole_or_refused(local, event, changes):
-    with suppress(BadInput):
+    try:
         parsed = parse_event(event | changes)
-        if not (receipt := local.append(parsed)).duplicate:
-            assert local.events(after=receipt.position - 1)[0].event == parsed
+    except BadInput:
+        assert changes
+        return
+    before = local.position
+    (answer,) = local.append_each([parsed])
+    if isinstance(answer, BadInput) or answer.duplicate:
+        assert local.position == before
+    else:
+        assert [record.event for record in local.events(after=before)] == [parsed]
 
 
 @SHARING
@@ -81,10 +89,13 @@ def test_event_is_stored_whole_or_refused(local, event, changes):
 )
 def test_rules_replay_or_are_refused(local, preset, changes):
     local.append_many([win("a", "b", 1, "m1"), win("b", "a", 400, "m2")])
-    with suppress(BadInput):
+    try:
         rules = Rules.parse({"extends": preset, **changes})
-        assert Rules.load(write("rules.toml", rules.to_toml())) == rules
-        assert local.whatif(rules).candidates[0].standings in (0, 2)
+    except BadInput:
+        assert changes
+        return
+    assert Rules.load(write("rules.toml", rules.to_toml())) == rules
+    assert local.whatif(rules).candidates[0].standings == 2
 
 
 @settings(SHARING, max_examples=300)
@@ -97,6 +108,7 @@ def test_file_is_read_or_refused(local, content, edits):
         start %= len(content) + 1
         content = content[:start] + piece + content[start + length :]
     path = write("input", content)
+    accepted = []
     for read in (
         lambda: local.import_files(path, dry_run=True, skip_invalid=True),
         lambda: local.import_ratings(path, at=day(0), how=RatingsOptions(games=1), dry_run=True),
@@ -105,7 +117,8 @@ def test_file_is_read_or_refused(local, content, edits):
         lambda: b"_export" in content and Ledger.restore(path, "restored.db"),
     ):
         with suppress(BadInput):
-            read()
+            accepted.append(read())
+    assert any(accepted) or edits or content not in READABLE
     assert local.position == 1 and not Path("restored.db").exists()
 
 
@@ -158,7 +171,7 @@ def test_extreme_but_legal_history(local, name):
     local.append(parse_event(last := played(-1, "b", "a")))
     model = model_of([*EXTREMES[name], last])
     assert_agrees(local, model)
-    with using_engine(engine.compiled()):
+    with using_engine(engines.compiled()):
         assert_agrees(local.replay(), model)
         assert local.verify().ok and local.statements("a")
 
@@ -169,11 +182,12 @@ def test_title_matches_do_not_scan_the_kit_each_time(local, monkeypatch):
     local.import_files(
         write_events("events.jsonl", events + [played(n, f"p{n}", f"p{n + 1}") for n in range(0, 2000, 2)])
     )
-    looks, real = [], match.is_active
-    monkeypatch.setattr(match, "is_active", lambda *arguments: looks.append(1) or real(*arguments))
-    with using_engine(engine.UNCOMPILED):
+    looks, real = [], ladder.is_active
+    monkeypatch.setattr(ladder, "is_active", lambda *arguments: looks.append(1) or real(*arguments))
+    with using_engine(engines.UNCOMPILED):
         assert max(s.rating for s in local.replay().standings()) == 1200
-    assert len(looks) < 5000
+    # One scan looks at the first player and at the rival, and each of the 1,000 challenges then at the rival alone.
+    assert 1000 <= len(looks) <= 1002
 
 
 def workbook(*sheets, shared=""):

@@ -140,8 +140,8 @@ def test_input_past_a_limit_is_refused(http, ledger, path, content, status):
 
 
 def test_full_queues_and_large_pages_are_refused(http, monkeypatch):
-    monkeypatch.setattr("rating_ledger.adapters.http.committer.MAX_QUEUED_WRITES", 1)
-    monkeypatch.setattr("rating_ledger.adapters.http.limits.MAX_QUEUED_JOBS", 0)
+    monkeypatch.setattr("rating_ledger.adapters.service.committer.MAX_QUEUED_WRITES", 1)
+    monkeypatch.setattr("rating_ledger.adapters.service.limits.MAX_QUEUED_JOBS", 0)
     for answer in (http("POST", "events/batch", "ingest", json=[MATCH] * 2), http("GET", "/?at=2024-01-01")):
         assert (answer.status_code, answer.headers["retry-after"]) == (503, "1")
     assert http("GET", "leaderboard?limit=1001").status_code == 422

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from rating_ledger import BadInput, Ledger, RatingsOptions, ReadOptions, RowsRefused, Work, parse_event
-from rating_ledger.projections.sizes import Sizes
+from rating_ledger.projections.tape.sizes import Sizes
 from tests.support import (
     COMMAND,
     HERE,

@@ -7,7 +7,7 @@ import pytest
 
 from rating_ledger import BadInput, Conflict, Ledger, StoreError
 from rating_ledger.adapters.store.recorder import link
-from rating_ledger.projections.sizes import Sizes
+from rating_ledger.projections.tape.sizes import Sizes
 from tests.support import HERE, day, ratings, sql, veteran, win, write
 
 TANGLED = HERE / "cases/tangled-1.jsonl"
@@ -15,7 +15,7 @@ TANGLED = HERE / "cases/tangled-1.jsonl"
 
 @pytest.fixture
 def played(target):
-    with Ledger.open(target, sizes=Sizes(chunk_rows=4, page_rows=2, pages=1)) as ledger:
+    with Ledger.open(target, sizes=Sizes(chunk_rows=4, newest_chunk_rows=2)) as ledger:
         ledger.append_many([veteran("ada", 1100), veteran("ben", 1000)])
         for n in range(12):
             ledger.append(win("ada", "ben", n, f"m{n}"))
@@ -63,25 +63,28 @@ def test_altered_log_is_caught_at_its_first_bad_position(played, target, stateme
 @pytest.mark.parametrize(
     ("statement", "named"),
     [
-        ("UPDATE seats SET rating = rating + 1 WHERE player = 'ben'", "'ben' in 'default' has rating"),
-        ("UPDATE seats SET returning_left = 3", "returning_left"),
-        ("DELETE FROM seats WHERE player = 'ada'", "'ada' in 'default' is missing"),
+        ("UPDATE ledger_standings SET rating = rating + 1 WHERE player = 'ben'", "'ben' in 'default' has rating"),
+        ("UPDATE ledger_standings SET returning_left = 3", "returning_left"),
+        ("DELETE FROM ledger_standings WHERE player = 'ada'", "'ada' in 'default' is missing"),
         ("UPDATE boards SET score = 5", "board"),
         ("INSERT INTO boards VALUES ('eve', '', 9, 9)", "eve"),
         ("UPDATE board_counts SET players = players + 1", "counts"),
         ("DELETE FROM subjects WHERE subject = 'mm3'", "index"),
         ("INSERT INTO subjects VALUES ('mghost', 4)", "subjects"),
-        ("DELETE FROM chunks WHERE undo IS NULL", "tape"),
-        ("UPDATE chunks SET tape = substr(tape, 2)", "tape"),
-        ("UPDATE chunks SET first_us = first_us - 1", "tape"),
-        ("UPDATE chunks SET undo = substr(undo, 1, 0) WHERE undo IS NOT NULL", "tape"),
-        ("UPDATE chunks SET changed = changed - 1", "tape"),
-        ("DELETE FROM openings", "standings before"),
-        ("UPDATE openings SET states = substr(states, 2)", "tape"),
-        ("UPDATE openings SET states = (SELECT states FROM openings ORDER BY last_born LIMIT 1)", "standings before"),
+        ("DELETE FROM ledger_chunks WHERE id = (SELECT max(id) FROM ledger_chunks)", "tape"),
+        ("UPDATE ledger_chunks SET tape = substr(tape, 2)", "tape"),
+        ("UPDATE ledger_chunks SET first_us = first_us - 1", "tape"),
+        ("UPDATE ledger_chunks SET known_from = known_from + 1", "tape"),
+        ("UPDATE ledger_chunks SET changed = changed - 1", "tape"),
+        ("DELETE FROM ledger_snapshots", "standings before"),
+        ("UPDATE ledger_snapshots SET states = substr(states, 2)", "tape"),
+        (
+            "UPDATE ledger_snapshots SET states = (SELECT states FROM ledger_snapshots ORDER BY id LIMIT 1)",
+            "standings before",
+        ),
         ("UPDATE rosters SET players = substr(players, 2)", "players"),
         ("DELETE FROM ledger_search WHERE player = 'ben'", "search index"),
-        ("DROP TABLE chunks", "rebuild"),
+        ("DROP TABLE ledger_chunks", "rebuild"),
         ("ALTER TABLE boards DROP COLUMN rating", "rebuild"),
     ],
 )
@@ -94,7 +97,7 @@ def test_damaged_derived_data_is_caught_and_rebuilt(played, target, statement, n
 
 
 def test_stale_derived_data_catches_up_or_is_caught(played, target):
-    tables = ["subjects", "chunks", "openings", "seats", "boards", "board_counts", "tracking"]
+    tables = ["subjects", "ledger_chunks", "ledger_snapshots", "ledger_standings", "boards", "board_counts", "tracking"]
     sql(target, *(f"CREATE TABLE old_{name} AS SELECT * FROM {name}" for name in tables))
     played.append(win("ben", "ada", 20))
     digest = played.digest()
@@ -113,7 +116,7 @@ def test_rebuild_refuses_two_events_in_one_row(played, target):
 
 def test_unknown_event_type_stops_with_a_clear_error(played, target):
     ((previous, time),) = sql(target, "SELECT hash, recorded_us FROM events WHERE position = 15")
-    digest = link(previous, 16, "MatchFinished.2", time, "x", "{}").hex()
+    digest = link(previous, 16, "MatchFinished.2", time, "x", b"{}").hex()
     blob = f"'\\x{digest}'" if "://" in target else f"x'{digest}'"
     sql(target, f"INSERT INTO events VALUES (16, 'ledger', 16, 'MatchFinished.2', {time}, 'x', {blob}, '{{}}')")
     for call in (played.standings, played.rebuild):

@@ -3,13 +3,13 @@
 import pytest
 
 from rating_ledger import BadInput, Ledger, Rules, parse_event
-from rating_ledger.projections import engine
-from rating_ledger.projections.sizes import Sizes
+from rating_ledger.adapters import engines
+from rating_ledger.projections.tape.sizes import Sizes
 from tests.model import OPENING, Model
 from tests.simulator import assert_result
 from tests.support import day, model_of, simulated, using_engine, veteran, win, write_events
 
-SMALL_PIECES = Sizes(chunk_rows=8, page_rows=2, pages=2)
+SMALL_PIECES = Sizes(chunk_rows=8, newest_chunk_rows=2)
 # Close tiers and quick idling make title matches common, and those look beyond a match's own players.
 TIERS = [{"name": str(start), "from": start} for start in (0, *range(1010, 1200, 10))]
 CLOSE_TIERS = {"extends": "tiered", "tiers": TIERS, "inactive_after_days": 2, "k": 16, "returning_games": 0}
@@ -25,7 +25,7 @@ def test_every_explanation_agrees_with_the_model(compiled):
         for event in log[700:]:
             ledger.append(parse_event(event))
         model, titles, changed = Model(log), 0, 0
-        with using_engine(engine.compiled() if compiled else engine.UNCOMPILED):
+        with using_engine(engines.compiled() if compiled else engines.UNCOMPILED):
             for index, (match_id, (position, _)) in enumerate(model.matches.items()):
                 explanation = ledger.explain(match_id)
                 assert_result(explanation.now.players, model.results.get(match_id, {}))

@@ -12,9 +12,9 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from rating_ledger import BadInput, Ledger, Work
-from rating_ledger.adapters.store import postgres as store
-from rating_ledger.adapters.store import schema
-from rating_ledger.adapters.store.address import server_parameters
+from rating_ledger.adapters.database import postgres as store
+from rating_ledger.adapters.database import schema
+from rating_ledger.adapters.database.address import server_parameters
 from tests.postgres import PASSWORD, free_port, fresh_schema
 from tests.support import ratings, sql, win
 
@@ -31,12 +31,12 @@ def neighbour(postgres):
 
 def test_tables_further_along_the_search_path_are_left_alone(postgres_url, neighbour):
     sql(neighbour, "CREATE TABLE boards AS SELECT 7 AS id", "CREATE VIEW standings AS SELECT 8")
-    sql(neighbour, "CREATE TABLE seats AS SELECT 9 AS id")
+    sql(neighbour, "CREATE TABLE ledger_standings AS SELECT 9 AS id")
     with Ledger.open(f"{postgres_url},{schema_of(neighbour)}") as ledger:
         ledger.append(win("ada", "ben"))
         ledger.rebuild()
         assert ledger.verify().ok
-    assert sql(neighbour, "SELECT * FROM boards, standings, seats") == [(7, 8, 9)]
+    assert sql(neighbour, "SELECT * FROM boards, standings, ledger_standings") == [(7, 8, 9)]
 
 
 def test_second_ledger_further_along_the_search_path_stays_apart(postgres_url, neighbour):
@@ -154,7 +154,7 @@ def test_server_probes_a_client_that_may_have_been_cut_off(postgres_url):
 FREEZING = """
 import os, signal, sys
 from rating_ledger import *
-from rating_ledger.adapters.store import postgres, schema
+from rating_ledger.adapters.database import postgres, schema
 postgres.SILENT_WRITER_SECONDS = 0.5
 def rows():
     for n in range(5000):

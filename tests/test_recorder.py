@@ -3,7 +3,7 @@
 import pytest
 from eventsourcing.tests import persistence as contract
 
-from rating_ledger.adapters.store.connect import database_at
+from rating_ledger.adapters.database.connect import database_at
 from rating_ledger.adapters.store.recorder import Recorder
 
 

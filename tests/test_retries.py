@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from rating_ledger import Conflict, Ledger, Rules, parse_event
-from rating_ledger.projections.sizes import Sizes
+from rating_ledger.projections.tape.sizes import Sizes
 from tests.simulator import assert_result
 from tests.support import day, model_of, moves, ratings, simulated, veteran, win, write_events
 
@@ -100,7 +100,7 @@ def test_id_of_a_season_end_or_a_retraction_fits_no_other(played):
 def test_duplicate_match_has_its_players_however_old(target):
     events = simulated(400, 12, days=60, season_ends=[20], void_share=0)
     matches, results = [event for event in events if "type" not in event], model_of(events).results
-    with Ledger.open(target, sizes=Sizes(chunk_rows=8, page_rows=2, pages=2)) as ledger:
+    with Ledger.open(target, sizes=Sizes(chunk_rows=8, newest_chunk_rows=2)) as ledger:
         ledger.import_files(write_events("events.jsonl", events))
         for again in (matches[:1], matches[-1:], matches[300:320], matches[::7]):
             for receipt in ledger.append_many(map(parse_event, again)):

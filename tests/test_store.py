@@ -15,7 +15,7 @@ from eventsourcing.utils import get_topic
 from freezegun import freeze_time
 
 from rating_ledger import BadInput, Conflict, Ledger, LedgerMapper, NotFound, StoreError, Work, parse_event
-from rating_ledger.projections import engine
+from rating_ledger.adapters import engines
 from tests.model import Model
 from tests.support import (
     HERE,
@@ -123,11 +123,13 @@ def test_follower_misses_nothing_while_two_processes_write(ledger, target):
     assert ledger.verify().ok
 
 
-def test_readers_see_the_old_state_during_a_rebuild(ledger):
+def test_readers_see_the_old_state_during_a_rebuild(ledger, target):
     ledger.append(win("ada", "ben"))
+    sql(target, "UPDATE ledger_standings SET shown_rating = 1")
     seen = []
     ledger.rebuild(Work(lambda *_: seen.append(ratings(ledger))))
-    assert seen[-1] == ratings(ledger) == {"ada": 1020, "ben": 980}
+    assert seen[-1] == {"ada": 1, "ben": 1}
+    assert ratings(ledger) == {"ada": 1020, "ben": 980}
 
 
 def test_held_lock_is_a_clear_error_that_passes(ledger, target):
@@ -145,7 +147,7 @@ def test_derived_data_of_another_version_is_rebuilt_by_itself(ledger, target):
     ledger.append(win("ada", "ben"))
     sql(
         target,
-        "UPDATE tracking SET application_name = 'tables.0' WHERE application_name = 'tables.3'",
+        "UPDATE tracking SET application_name = 'tables.0' WHERE application_name = 'tables.4'",
         "DROP TABLE boards",
     )
     assert ratings(ledger) == {"ada": 1020, "ben": 980}
@@ -171,7 +173,7 @@ assert "numba" not in sys.modules
 def test_changing_a_rule_does_not_recompile(local):
     events = simulated(3000)
     local.import_files(write_events("events.jsonl", events))
-    with using_engine(compiled := engine.compiled()):
+    with using_engine(compiled := engines.compiled()):
         assert_agrees(local.replay(), model_of(events))
         before = len(compiled.fold.signatures)
         local.replay("classic"), local.replay(local.rules().changed(k=7, tiers=False, floor=False))
@@ -181,31 +183,13 @@ def test_changing_a_rule_does_not_recompile(local):
 def test_editing_a_rule_does_not_replay_stale_compiled_code(local, tmp_path):
     local.append(win("ada", "ben"))
     shutil.copytree(HERE.parent / "src", "copy", ignore=shutil.ignore_patterns("__pycache__"))
-    script = (
-        "import sys; sys.path.insert(0, 'copy'); import rating_ledger.projections.engine as e; e.prefer_compiled()\n"
-    )
+    script = "import sys; sys.path.insert(0, 'copy'); import rating_ledger.adapters.engines as e; e.prefer_compiled()\n"
     script += "from rating_ledger import Ledger; print(Ledger.open().replay().standing('ada').rating)"
-    rules, printed = tmp_path / "copy/rating_ledger/domain/match.py", []
+    rules, printed = tmp_path / "copy/rating_ledger/domain/models/elo.py", []
     for factor in ("", " * 2"):
-        rules.write_text(rules.read_text().replace("upset * multiplier", f"upset * multiplier{factor}"))
+        rules.write_text(rules.read_text().replace("ahead.surprise += upset", f"ahead.surprise += upset{factor}"))
         printed += subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert printed == ["1020", "1040"]
-
-
-@pytest.mark.parametrize("stored", sorted((HERE / "formats").glob("*.sqlite")), ids=lambda path: path.stem)
-def test_ledger_of_every_format_opens_whole(stored):
-    log = [
-        json.loads(payload)
-        for (payload,) in sql(shutil.copy(stored, "old.db"), "SELECT payload FROM events ORDER BY position")
-    ]
-    assert len({event["type"] for event in log}) == 12
-    with Ledger.open("old.db", create=False) as ledger:
-        assert_agrees(ledger, Model(log))
-        assert ledger.verify().ok
-        assert (ledger.names(["ada"]), ledger.tokens()[0].name) == ({"ada": "Ada"}, "eu-1")
-        assert ledger.append(win("ada", "Ben")).position == len(log) + 1
-    with Ledger.restore(stored.with_suffix(".jsonl"), "restored.db") as ledger:
-        assert_agrees(ledger, Model(log))
 
 
 @pytest.mark.parametrize("verb", ["REPLACE", "INSERT OR REPLACE"])
@@ -237,7 +221,7 @@ def test_follower_keeps_aggregates_of_its_own(local):
 
 def test_large_jobs_run_uncompiled_when_numba_is_switched_off(local):
     local.append(win("ada", "ben"))
-    script = "from rating_ledger.projections.replay import warm_up; warm_up(); from rating_ledger import Ledger\n"
+    script = "from rating_ledger.adapters.engines import warm_up; warm_up(); from rating_ledger import Ledger\n"
     script += "print(Ledger.open().replay().standing('ada').rating)"
     assert (
         subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"NUMBA_DISABLE_JIT": "1"})

@@ -16,7 +16,6 @@ from rating_ledger.adapters.cli.options import (
     Player,
     group,
     opened,
-    reader,
     text,
     time,
     when,
@@ -24,11 +23,11 @@ from rating_ledger.adapters.cli.options import (
 from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say, table
 from rating_ledger.adapters.files.columns import columns
 from rating_ledger.domain.events import Recorded
-from rating_ledger.projections.explanation import Account, Explanation
-from rating_ledger.projections.flags import FlagKind
-from rating_ledger.projections.receipts import points, rank_name
-from rating_ledger.projections.statement import Line, Since, Statement
-from rating_ledger.projections.wording import event_in_words, line_in_words, match_in_words
+from rating_ledger.projections.views.explanation import Explanation, MatchVersion
+from rating_ledger.projections.views.flags import FlagKind
+from rating_ledger.projections.views.receipts import points, rank_name
+from rating_ledger.projections.views.statement import Line, Since, Statement
+from rating_ledger.projections.views.wording import event_in_words, line_in_words, match_in_words
 
 app = group()
 _BARS = "▁▂▃▄▅▆▇█"
@@ -53,32 +52,33 @@ def _show_explanation(explanation: Explanation) -> None:
     if explanation.has_changed:
         rows = [(player, *(_outcome(account, player) for account in (first, now))) for player in explanation.players]
         table(["Player", "As first recorded", "Now"], rows)
-        _show_account("As first recorded", first)
-    _show_account("Now" if explanation.has_changed else "As first recorded, and still", now)
+        _show_version("As first recorded", first)
+    _show_version("Now" if explanation.has_changed else "As first recorded, and still", now)
     say()
     show_records(explanation.history)
 
 
-def _outcome(account: Account, player: str) -> str:
+def _outcome(version: MatchVersion, player: str) -> str:
     results = [
         f"{points(p.before)} → {points(p.after)} ({points(p.change, '+')})"
-        for p in account.players
+        for p in version.players
         if p.player == player
     ]
     return results[0] if results else "not rated"
 
 
-def _show_account(title: str, account: Account) -> None:
+def _show_version(title: str, version: MatchVersion) -> None:
     say()
-    say(f"{title}: {match_in_words(account.facts)}, at {moment(account.facts.at)} UTC.", bold=True)
-    if account.facts.meta:
-        say("Meta: " + ", ".join(f"{key}={value}" for key, value in account.facts.meta.items()))
-    say(f"Rules: {account.rules.summary()}, from position {account.rules_position}.")
-    if not account.rated:
-        say(f"Not rated: {account.unrated_because}.")
-    for player in account.players:
+    say(f"{title}: {match_in_words(version.facts)}, at {moment(version.facts.at)} UTC.", bold=True)
+    if version.facts.meta:
+        say("Meta: " + ", ".join(f"{key}={value}" for key, value in version.facts.meta.items()))
+    say(f"Rules: {version.rules.summary()}, from position {version.rules_position}.")
+    if not version.rated:
+        say(f"Not rated: {version.unrated_because}.")
+    for player in version.players:
         tier = rank_name(player.tier, player.division)
-        say(f"  {player.player}{f', {tier}' * bool(tier)}{f', placement {player.placement}' * bool(player.placement)}")
+        placement = player.placement and f"placement {player.placement}"
+        say("  " + ", ".join(filter(None, [player.player, tier, placement])))
         for step in player.steps:
             say(f"    {step}")
 
@@ -104,9 +104,9 @@ def statement(
     json: Json = False,
 ) -> None:
     """List every line that moved a player's rating."""
-    how: dict[str, Any] = {"vs": vs, "since": when(since, "--since"), "at": time(at), "known_at": when(known_at)}
+    options: dict[str, Any] = {"vs": vs, "since": when(since, "--since"), "at": time(at), "known_at": when(known_at)}
     with opened(db) as ledger:
-        found = ledger.statements(player, **how) if kit is None else [ledger.statement(player, kit, **how)]
+        found = ledger.statements(player, **options) if kit is None else [ledger.statement(player, kit, **options)]
     if csv:
         kits = [each.kit for each in found for _ in each.lines]
         save_csv(csv, db, {"kit": kits} | columns([line for each in found for line in each.lines], Line), json)
@@ -121,7 +121,7 @@ def _show_statements(player: str, statements: list[Statement], limit: int) -> No
     for index, each in enumerate(statements):
         if index:
             say()
-        peak = f"peak {points(each.peak)}{f' on {moment(each.peak_at)[:10]}' * bool(each.peak_at)}"
+        peak = f"peak {points(each.peak)}{f' on {moment(each.peak_at)[:10]}' if each.peak_at else ''}"
         say(f"{player} in {each.kit}: {points(each.rating)}, {peak}", bold=True)
         say(sparkline([each.start, *(line.rating for line in each.lines)]))
         lines = [line for line in each.lines if not each.head_to_head or line.opponent == each.head_to_head.opponent]
@@ -132,9 +132,9 @@ def _show_statements(player: str, statements: list[Statement], limit: int) -> No
             (
                 moment(x.at),
                 line_in_words(x),
-                points(x.delta, "+" * bool(x.delta)),
+                points(x.delta, "+" if x.delta else ""),
                 points(x.rating),
-                x.match_id or f"position {x.position}" * bool(x.position),
+                x.match_id or (f"position {x.position}" if x.position else ""),
             )
             for x in lines
         ]
@@ -189,5 +189,5 @@ def log(
     json: Json = False,
 ) -> None:
     """Show events as they were recorded."""
-    with reader(db) as ledger:
+    with opened(db) as ledger:
         emit(ledger.events(max(0, ledger.position - limit) if after is None else after, limit), json, show_records)

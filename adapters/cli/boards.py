@@ -14,16 +14,16 @@ from rating_ledger.adapters.cli.options import (
     KnownAt,
     Player,
     group,
-    reader,
+    opened,
     text,
     time,
     when,
 )
 from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say, table
 from rating_ledger.adapters.files.columns import columns
-from rating_ledger.projections.boards import Entry, Leaderboard, Profile
-from rating_ledger.projections.receipts import points, rank_name
-from rating_ledger.projections.seats import Standing
+from rating_ledger.projections.views.boards import Entry, Leaderboard, Profile
+from rating_ledger.projections.views.receipts import points, rank_name
+from rating_ledger.projections.views.standings import Standing
 
 app = group()
 
@@ -42,7 +42,7 @@ def leaderboard(
 ) -> None:
     """Show a kit's board, or the overall one."""
     limit = 25 if limit is None and not csv else limit
-    with reader(db) as ledger:
+    with opened(db) as ledger:
         board = ledger.leaderboard(kit, limit=limit, offset=offset, around=around, at=time(at), known_at=when(known_at))
     if csv:
         save_csv(csv, db, columns(board.entries, Entry), json)
@@ -73,7 +73,7 @@ def standings(
     json: Json = False,
 ) -> None:
     """List every standing, placed or not, banned or not."""
-    with reader(db) as ledger:
+    with opened(db) as ledger:
         found = ledger.standings(at=time(at), known_at=when(known_at), rules=rules)
     if csv:
         save_csv(csv, db, columns(found, Standing), json)
@@ -98,14 +98,14 @@ def _show_standings(found: list[Standing]) -> None:
 @app.command(epilog="Example: rating-ledger player ada --known-at yesterday")
 def player(player: Player, at: At = None, known_at: KnownAt = None, db: Db = DEFAULT_DB, json: Json = False) -> None:
     """Show a player's standing and rank in every kit."""
-    with reader(db) as ledger:
+    with opened(db) as ledger:
         emit(ledger.player(player, at=time(at), known_at=when(known_at)), json, _show_profile)
 
 
 def _show_profile(profile: Profile) -> None:
     overall = "not placed" if profile.rating is None else f"#{profile.rank} overall, with {points(profile.rating)}"
     say(
-        f"{profile.player}{f' ({profile.name})' * bool(profile.name)}: {'banned' if profile.banned else overall}",
+        f"{profile.player}{f' ({profile.name})' if profile.name else ''}: {'banned' if profile.banned else overall}",
         bold=True,
     )
     rows = [

@@ -6,9 +6,9 @@ from rating_ledger.adapters.cli.effects import show_changes
 from rating_ledger.adapters.cli.output import count, moment, say, table
 from rating_ledger.adapters.ledger.trials import Sweep
 from rating_ledger.domain.rules import settings_in_words
-from rating_ledger.projections.comparison import Comparison, Leader, Summary, WhatIf
-from rating_ledger.projections.receipts import points
-from rating_ledger.projections.wording import figure, summary_rows
+from rating_ledger.projections.views.comparison import Comparison, Leader, Summary, WhatIf
+from rating_ledger.projections.views.receipts import points
+from rating_ledger.projections.views.wording import figure, summary_rows
 
 
 def show_sweep(sweep: Sweep) -> None:
@@ -51,9 +51,7 @@ def _show_comparison(current: Summary, candidate: Comparison) -> None:
         rows = []
         for place, (old, new) in enumerate(zip_longest(current.top_ten, candidate.top_ten), 1):
             was = places.get(new.player) if new else place
-            rows.append(
-                (place, *_leader(old), *_leader(new), "new" if was is None else f"{was - place:+}" * (was != place))
-            )
+            rows.append((place, *_leader(old), *_leader(new), _move(was, place)))
         table([">#", "Now", ">Rating", "Would be", ">Rating", ">Move"], rows)
     if current.rules.tiers or candidate.rules.tiers:
         section("standings by tier, from (down) and to (across)")
@@ -69,6 +67,12 @@ def _show_comparison(current: Summary, candidate: Comparison) -> None:
             for pair in bins
         ]
         table([">Now: matches", ">expected", ">scored", ">Would be: matches", ">expected", ">scored"], cells)
+
+
+def _move(was: int | None, place: int) -> str:
+    if was is None:
+        return "new"
+    return "" if was == place else f"{was - place:+}"
 
 
 def _leader(leader: Leader | None) -> tuple[str, str]:

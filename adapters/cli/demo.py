@@ -14,11 +14,11 @@ from typer import Option
 
 from rating_ledger.adapters.cli.boards import show_board
 from rating_ledger.adapters.cli.effects import show_changes
-from rating_ledger.adapters.cli.options import Json, group, reader, text
+from rating_ledger.adapters.cli.options import Json, group, opened, text
 from rating_ledger.adapters.cli.output import count, print_json, say, working
+from rating_ledger.adapters.database.address import is_server
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.simulation import Ladder
-from rating_ledger.adapters.store.address import is_server
 from rating_ledger.domain.errors import BadInput, LedgerError
 
 app = group()
@@ -84,7 +84,7 @@ def demo(
 
 def _demo_file(chosen: str | None) -> Path:
     """The file chosen or else demo.db, emptied; but never one that holds anything but an earlier demo."""
-    names = [chosen] if chosen else (f"demo{f'-{n}' * (n > 1)}.db" for n in counting(1))
+    names = [chosen] if chosen else (f"demo-{n}.db" if n > 1 else "demo.db" for n in counting(1))
     path = next((Path(name) for name in names if "://" not in name and not is_server(name) and _is_free(name)), None)
     if path is None:
         raise BadInput("--db: the demo needs a file of its own. Name one that does not exist.")
@@ -95,7 +95,7 @@ def _demo_file(chosen: str | None) -> Path:
 
 def _is_free(name: str) -> bool:
     try:
-        with reader(name) as old:
+        with opened(name) as old:
             return old.events(limit=1)[0].actor == _DEMO_ACTOR
     except LedgerError:
         return not Path(name).exists()

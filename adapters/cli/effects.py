@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from rating_ledger.adapters.cli.options import DEFAULT_DB, Actor, Db, DryRun, Json, PreviewedAt, opened
 from rating_ledger.adapters.cli.output import count, emit, say, table
-from rating_ledger.projections.receipts import points
-from rating_ledger.projections.seats import Change
+from rating_ledger.projections.views.receipts import points
+from rating_ledger.projections.views.standings import Change
 
 if TYPE_CHECKING:
-    from rating_ledger.adapters.ledger.drafts import Effect
+    from rating_ledger.adapters.ledger.effects import Effect
 
 
 def ruling(rule: Callable[..., "Effect"]) -> Callable[..., None]:
-    """Make a command of a function that takes a ledger, the ruling's `How`, and then options of its own."""
+    """Make a command of a function that takes a ledger, the ruling's `RulingOptions`, and then options of its own."""
 
     def command(
         dry_run: DryRun = False,
@@ -54,7 +54,7 @@ def _show_effect(effect: "Effect") -> None:
     show_changes(effect.changes)
     for label, items in (("Matches", effect.matches), ("Notify", effect.notify)):
         if items:
-            say(f"{label} ({len(items):,}): {', '.join(items[:30])}{', ...' * bool(items[30:])}")
+            say(f"{label} ({len(items):,}): {', '.join(items[:30])}{', ...' if items[30:] else ''}")
     moved, events = count(len(effect.changes), "standing"), count(effect.appended, "event")
     if not effect.appended:
         return say(f"That is already so, since position {effect.position}: nothing was appended now.", bold=True)

@@ -14,7 +14,7 @@ from rating_ledger.adapters.ledger.import_check import ImportReport
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput, StoreError
 from rating_ledger.domain.events import Event
-from rating_ledger.projections.receipts import Receipt
+from rating_ledger.projections.views.receipts import Receipt
 
 _MOST_IN_A_COMMIT = 2000
 _RETRY_SECONDS = (1, 2, 4, 8, 15, 30)

@@ -13,7 +13,6 @@ from rating_ledger.domain.errors import BadInput, quoted
 
 if TYPE_CHECKING:
     from rating_ledger.adapters.ledger.ledger import Ledger
-    from rating_ledger.adapters.ledger.reading import LedgerReader
 
 DEFAULT_DB = "ratings.db"
 RULES_HELP = "A preset (tiered or classic) or a TOML file."
@@ -47,12 +46,6 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show what would happen, and w
 PreviewedAt = Annotated[int | None, text("Refuse if the dry run that gave this position no longer holds.", "POSITION")]
 
 
-def reader(db: str) -> "LedgerReader":
-    from rating_ledger.adapters.ledger.reading import LedgerReader
-
-    return LedgerReader.open(db, create=False)
-
-
 def opened(db: str, actor: str | None = None, *, create: bool = False) -> "Ledger":
     from rating_ledger.adapters.ledger.ledger import Ledger
 
@@ -69,7 +62,8 @@ def time(value: str | None, flag: str = "--at", *, whole_day: bool = False) -> d
     try:
         if age := re.fullmatch(r"(\d+)([dhm])", {"now": "0m", "yesterday": "1d"}.get(value, value)):
             return datetime.now(UTC) - timedelta(minutes=int(age[1]) * {"d": 1440, "h": 60, "m": 1}[age[2]])
-        at = datetime.fromisoformat(value.upper() + "T23:59:59.999999" * (whole_day and len(value) <= 10))
+        time = "T23:59:59.999999" if whole_day and len(value) <= 10 else ""
+        at = datetime.fromisoformat(value.upper() + time)
         return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise BadInput(

@@ -74,8 +74,8 @@ def emit(result: Any, as_json: bool, show: Callable[[Any], None]) -> None:
 
 def save_text(path: Path, db: str, write: Callable[[IO[str]], object]) -> None:
     """The file holds data from the ledger `db`, and is as private as that."""
+    from rating_ledger.adapters.database.address import file_path, is_server
     from rating_ledger.adapters.files.writing import new_file
-    from rating_ledger.adapters.store.address import file_path, is_server
 
     with (
         new_file(path, None if is_server(db) else file_path(db)) as empty,

@@ -25,9 +25,9 @@ from rating_ledger.adapters.cli.options import (
     time,
 )
 from rating_ledger.adapters.cli.output import emit, say, table
-from rating_ledger.adapters.ledger.core import now
+from rating_ledger.adapters.store.recorder import now
 from rating_ledger.domain.events import MatchFinished, checked
-from rating_ledger.projections.receipts import Receipt, points, rank_name
+from rating_ledger.projections.views.receipts import Receipt, points, rank_name
 
 app = group()
 
@@ -74,7 +74,7 @@ def record(
 
 def _show_receipt(receipt: Receipt) -> None:
     what = f"Match {receipt.match_id}" if receipt.match_id else "The tick"
-    unrated = f" It is not rated: {receipt.unrated_because}." * bool(receipt.unrated_because)
+    unrated = f" It is not rated: {receipt.unrated_because}." if receipt.unrated_because else ""
     say(f"{what} {'was already' if receipt.duplicate else 'is'} recorded, at position {receipt.position}.{unrated}")
     rows = [
         (
@@ -82,7 +82,7 @@ def _show_receipt(receipt: Receipt) -> None:
             *(points(p.before), points(p.after), points(p.change, "+")),
             rank_name(p.tier, p.division),
             p.placement,
-            p.ceiling_message or "Promoted!" * p.promoted + "Demoted." * p.demoted,
+            p.ceiling_message or ("Promoted!" if p.promoted else "Demoted." if p.demoted else ""),
         )
         for p in receipt.players
     ]

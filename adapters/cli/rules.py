@@ -13,7 +13,6 @@ from rating_ledger.adapters.cli.options import (
     Json,
     group,
     opened,
-    reader,
     text,
     time,
 )
@@ -23,7 +22,8 @@ from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.rules import settings_in_words
 
 if TYPE_CHECKING:
-    from rating_ledger.adapters.ledger.drafts import Effect, How
+    from rating_ledger.adapters.ledger.arguments import RulingOptions
+    from rating_ledger.adapters.ledger.effects import Effect
     from rating_ledger.adapters.ledger.ledger import Ledger
 
 app, rules_app = group(), group(help="Show and change the rules.")
@@ -38,7 +38,7 @@ def show(
 ) -> None:
     """Print the rules as commented TOML, ready to edit."""
     if rules is None:
-        with reader(db) as ledger:
+        with opened(db) as ledger:
             found = ledger.rules()
     else:
         found = Rules.load(rules)
@@ -70,7 +70,7 @@ def history(db: Db = DEFAULT_DB, json: Json = False) -> None:
 @ruling
 def apply(
     ledger: "Ledger",
-    how: "How",
+    options: "RulingOptions",
     rules: Annotated[str, Argument(help=RULES_HELP)],
     start: Annotated[str | None, text("Apply them to play from this time on.", "TIME", "--from")] = None,
     retroactive: Annotated[bool, Option("--retroactive", help="Apply them to all history.")] = False,
@@ -79,4 +79,4 @@ def apply(
     """Change the rules, from a time on or for all history."""
     if retroactive == (start is not None):
         raise BadInput("Give either --from TIME or --retroactive.")
-    return ledger.apply_rules(rules, at=time(start, "--from"), retroactive=retroactive, reason=reason, **how)
+    return ledger.apply_rules(rules, at=time(start, "--from"), retroactive=retroactive, reason=reason, **options)

@@ -21,7 +21,8 @@ from rating_ledger.adapters.cli.options import (
     text,
     time,
 )
-from rating_ledger.adapters.ledger.drafts import Effect, How
+from rating_ledger.adapters.ledger.arguments import RulingOptions
+from rating_ledger.adapters.ledger.effects import Effect
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput
 
@@ -32,7 +33,7 @@ app = group()
 @ruling
 def void(
     ledger: Ledger,
-    how: How,
+    options: RulingOptions,
     reason: Reason,
     match_ids: Annotated[list[str] | None, Argument(metavar="MATCH_ID...", help="The matches.")] = None,
     player: Annotated[str | None, text("All matches of this player.", "PLAYER", "--player")] = None,
@@ -50,7 +51,7 @@ def void(
         since=time(since, "--since"),
         until=time(until, "--until", whole_day=True),
         meta=pairs(meta, "--meta", "server=eu-1"),
-        **how,
+        **options,
     )
 
 
@@ -58,19 +59,19 @@ def void(
 @ruling
 def reinstate(
     ledger: Ledger,
-    how: How,
+    options: RulingOptions,
     match_ids: Annotated[list[str], Argument(metavar="MATCH_ID...", help="The matches.")],
     reason: Reason,
 ) -> Effect:
     """Count voided matches again."""
-    return ledger.reinstate(*match_ids, reason=reason, **how)
+    return ledger.reinstate(*match_ids, reason=reason, **options)
 
 
 @app.command(epilog='Example: rating-ledger correct m-17 --winner ben --reason "sides were swapped"')
 @ruling
 def correct(
     ledger: Ledger,
-    how: How,
+    options: RulingOptions,
     match_id: Annotated[str, Argument(help="The match.")],
     reason: Reason,
     winner: Winner = None,
@@ -90,7 +91,7 @@ def correct(
     stated = given | numbers | {"meta": pairs(meta, "--meta", "server=eu-1") or None}
     if not (facts := {name: value for name, value in stated.items() if value is not None}):
         raise BadInput("Say what was wrong, with an option such as --winner.")
-    return ledger.correct(match_id, facts, reason=reason, **how)
+    return ledger.correct(match_id, facts, reason=reason, **options)
 
 
 @app.command(
@@ -100,7 +101,7 @@ def correct(
 @ruling
 def adjust(
     ledger: Ledger,
-    how: How,
+    options: RulingOptions,
     player: Player,
     delta: Annotated[float, Argument(help="Points to add; negative to take away.")],
     reason: Reason,
@@ -109,26 +110,26 @@ def adjust(
     adjustment_id: Annotated[str | None, text("With an id, sending it again is harmless.", "ID", "--id")] = None,
 ) -> Effect:
     """Add points to a rating by hand. Ceilings do not apply; the floor does."""
-    return ledger.adjust(player, delta, reason=reason, kit=kit, at=time(at), adjustment_id=adjustment_id, **how)
+    return ledger.adjust(player, delta, reason=reason, kit=kit, at=time(at), adjustment_id=adjustment_id, **options)
 
 
 @app.command(epilog='Example: rating-ledger retract 4182 --reason "ended a day early"')
 @ruling
 def retract(
     ledger: Ledger,
-    how: How,
+    options: RulingOptions,
     position: Annotated[int, Argument(help="Its position, from `season list`, `statement` or `log`.")],
     reason: Reason,
 ) -> Effect:
     """Leave out a mistaken season end, tick, import or adjustment."""
-    return ledger.retract(position, reason=reason, **how)
+    return ledger.retract(position, reason=reason, **options)
 
 
 @app.command(epilog='Example: rating-ledger ban eve --void-since 2025-03-01 --reason "kill aura" --dry-run')
 @ruling
 def ban(
     ledger: Ledger,
-    how: How,
+    options: RulingOptions,
     player: Player,
     reason: Reason,
     void_since: Annotated[str | None, text("Also void their wins from this time on.", "TIME")] = None,
@@ -136,17 +137,17 @@ def ban(
 ) -> Effect:
     """Hide a player from the boards."""
     since = time(void_since, "--void-since")
-    return ledger.ban(player, reason=reason, void_since=since, all_matches=all_matches, **how)
+    return ledger.ban(player, reason=reason, void_since=since, all_matches=all_matches, **options)
 
 
 @app.command(epilog='Example: rating-ledger unban eve --reinstate --reason "appeal upheld"')
 @ruling
 def unban(
     ledger: Ledger,
-    how: How,
+    options: RulingOptions,
     player: Player,
     reason: Reason,
     reinstate: Annotated[bool, Option("--reinstate", help="Also undo the voids that rest on the ban alone.")] = False,
 ) -> Effect:
     """Show a banned player again."""
-    return ledger.unban(player, reason=reason, reinstate=reinstate, **how)
+    return ledger.unban(player, reason=reason, reinstate=reinstate, **options)

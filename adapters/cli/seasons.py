@@ -14,16 +14,16 @@ from rating_ledger.adapters.cli.options import (
     Kit,
     group,
     opened,
-    reader,
     time,
 )
 from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say, table
-from rating_ledger.projections.receipts import points, rank_name
+from rating_ledger.projections.views.receipts import points, rank_name
 
 if TYPE_CHECKING:
-    from rating_ledger.adapters.ledger.audit import SeasonTable
-    from rating_ledger.adapters.ledger.drafts import Effect, How
+    from rating_ledger.adapters.ledger.arguments import RulingOptions
+    from rating_ledger.adapters.ledger.effects import Effect
     from rating_ledger.adapters.ledger.ledger import Ledger
+    from rating_ledger.adapters.ledger.seasons import SeasonTable
 
 app, seasons = group(), group(help="End, list and show seasons.")
 app.add_typer(seasons, name="season")
@@ -34,12 +34,12 @@ Name = Annotated[str, Argument(metavar="NAME", help="The season's name.")]
 @ruling
 def end(
     ledger: "Ledger",
-    how: "How",
+    options: "RulingOptions",
     name: Name,
     at: Dated = None,
 ) -> "Effect":
     """Fix a season's final table and reset ratings. A season ends only once."""
-    effect = ledger.end_season(name, time(at), **how)
+    effect = ledger.end_season(name, time(at), **options)
     for earlier in ledger.seasons() if effect.duplicates else ():
         if earlier.season == name:
             remedy = f"To move that, first use `retract {earlier.position}`."
@@ -50,7 +50,7 @@ def end(
 @seasons.command("list")
 def list_seasons(db: Db = DEFAULT_DB, json: Json = False) -> None:
     """List the seasons that have ended."""
-    with reader(db) as ledger:
+    with opened(db) as ledger:
         found = ledger.seasons()
     rows = [(season.season, moment(season.ended_at), season.position) for season in found]
     emit(found, json, lambda _: table(["Season", "Ended", ">Position"], rows) if rows else say("No season has ended."))
@@ -72,7 +72,7 @@ def show(
         season = ledger.season(name, kit, limit=25 if limit is None and not (csv or json) else limit)
     if csv:
         from rating_ledger.adapters.files.columns import columns
-        from rating_ledger.adapters.ledger.audit import SeasonLine
+        from rating_ledger.adapters.ledger.seasons import SeasonLine
 
         save_csv(csv, db, columns(season.lines, SeasonLine), json)
     if json or not csv:
@@ -88,7 +88,12 @@ def _show(season: "SeasonTable") -> None:
     rows = [
         (
             *(line.player, line.name, line.awarded_rank or "-", shown(line.awarded_rating)),
-            *(line.rank or "-", shown(line.rating), rank_name(line.tier, None), "differs" * (line.player in differing)),
+            *(
+                line.rank or "-",
+                shown(line.rating),
+                rank_name(line.tier, None),
+                "differs" if line.player in differing else "",
+            ),
         )
         for line in season.lines
     ]

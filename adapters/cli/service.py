@@ -9,7 +9,7 @@ from rating_ledger.adapters.cli.output import emit, moment, say, table
 from rating_ledger.adapters.files.queue import read_queue
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.ledger.pairing import Pairings
-from rating_ledger.adapters.ledger.tokens import Scope
+from rating_ledger.adapters.store.tokens import Scope
 
 app, tokens = group(), group(help="Create, list and revoke the service's tokens.")
 app.add_typer(tokens, name="token")

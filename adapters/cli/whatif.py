@@ -23,7 +23,7 @@ from rating_ledger.adapters.files.columns import columns
 from rating_ledger.adapters.files.rules import Rules
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.rules import settings_in_words
-from rating_ledger.projections.seats import Change
+from rating_ledger.projections.views.standings import Change
 
 app = group()
 
@@ -64,7 +64,7 @@ def whatif(
     if write:
         save_text(write, db, lambda file: file.write(candidates[0][1].to_toml()))
     if html:
-        from rating_ledger.adapters.files.report import report_html
+        from rating_ledger.adapters.cli.report import report_html
 
         save_text(html, db, lambda file: file.write(report_html(result, swept)))
     changes = [each.changes() for each in result.candidates] if csv or json else []

@@ -5,9 +5,9 @@ from typing import IO
 
 from pydantic_core import from_json, to_json
 
+from rating_ledger.adapters.database.schema import FORMAT, STREAM
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.store.recorder import LogRow
-from rating_ledger.adapters.store.schema import FORMAT, STREAM
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.values import checked_id, from_us, iso, to_us, utc
 
@@ -48,7 +48,7 @@ def read_archive(source: Source, names: dict[str, str]) -> Iterator[LogRow]:
                 if stamp != (stamp := (record["recorded_at"], record["actor"])):
                     recorded_us, actor = to_us(utc(stamp[0])), checked_id(stamp[1], "actor")
                 position, digest = last = record["position"], record["hash"]
-                yield (
+                yield LogRow(
                     position,
                     STREAM,
                     position,

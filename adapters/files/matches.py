@@ -79,7 +79,7 @@ def locate(name: str, header: Sequence[str], headings: Headings) -> dict[str, in
         needed += [] if columns.keys() & {*_VERDICTS, "ending", "damage_a"} else ["winner"]
     if missing := [field for field in needed if field not in columns]:
         flags = " ".join(f"--map {field}=COLUMN" for field in missing)
-        also = " (or a score, result or loser column)" * ("winner" in missing)
+        also = " (or a score, result or loser column)" if "winner" in missing else ""
         raise BadInput(f"{name}: no column for {', '.join(missing)}. It has {listed(header)}. Give {flags}{also}.")
     return columns
 

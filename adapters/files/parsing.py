@@ -16,7 +16,6 @@ from pydantic_core import from_json, to_json
 from rating_ledger.adapters.files.cells import pick
 from rating_ledger.adapters.files.matches import MatchReader
 from rating_ledger.adapters.store.blocks import Block
-from rating_ledger.adapters.store.codec import encode
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import (
     EVENT_TYPES,
@@ -54,7 +53,7 @@ class Parsed:
     fingerprints: "array[int]" = field(default_factory=lambda: array("I"))
     problems: list[Problem] = field(default_factory=list)
     unplayed: int = 0
-    doubted: Sequence[int] = ()  # The events, counted in order of play, that the check had to put to the rules.
+    offered: Sequence[int] = ()  # The events, counted in order of play, that the check had to put to the rules.
     # Of events:
     without_ids: list[int] = field(default_factory=list)
     retractions: dict[int, int] = field(default_factory=dict)  # Line, and the position that it retracts.
@@ -64,8 +63,8 @@ class Parsed:
     keyed_lines: "array[int]" = field(default_factory=_numbers)
     keys: "array[int]" = field(default_factory=_numbers)
 
-    def pack(self, events: Iterable[Event]) -> "Parsed":
-        block = Block.of(list(map(encode, events)))
+    def pack(self, events: Sequence[Event]) -> "Parsed":
+        block = Block.of(events)
         self.packed = pickle.dumps(block)
         self.fingerprints.extend(map(fingerprint, block.subjects))
         return self

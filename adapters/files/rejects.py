@@ -17,7 +17,7 @@ def write_rejects(staged: Staged, folder: Path, options: ReadOptions) -> Path:
     problems = {problem.line: problem for problem in staged.problems}
     stem = Path(staged.source.name.replace(" ", "-")).name.split(".")[0]
     suffix = "csv" if staged.table else "jsonl"
-    names = (folder / f"{stem}.rejects{f'-{n}' * (n > 1)}.{suffix}" for n in count(1))
+    names = (folder / f"{stem}.rejects{f'-{n}' if n > 1 else ''}.{suffix}" for n in count(1))
     path = next(name for name in names if not name.exists())
     try:
         with path.open("x", encoding="utf-8", newline="") as out:

@@ -26,7 +26,7 @@ from rating_ledger.adapters.store.codec import decode, encode
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.events import EVENT_TYPES
-from rating_ledger.projections.sizes import BLOCK_EVENTS
+from rating_ledger.projections.tape.sizes import BLOCK_EVENTS
 
 T = TypeVar("T")
 _ONLY_IN_TABLES = {"score", "score_a", "score_b", "result", "loser"}
@@ -83,7 +83,8 @@ class Staged:
         """Each part, with its line numbers and events."""
         step = -1 if self.reading.newest_first else 1
         for index, part in list(enumerate(self.parts))[::step]:
-            yield part, part.lines[::step], self._load(index).take(slice(None, None, step))
+            block = self._load(index)
+            yield part, part.lines[::step], block.backwards() if self.reading.newest_first else block
 
     def give_event_ids(self) -> None:
         """A missing id is a hash of the file's events so far, so that importing it again changes nothing."""
@@ -114,7 +115,7 @@ class Staged:
             if hits := [(place, repeats[line]) for place, line in enumerate(part.lines) if line in repeats]:
                 block = self._load(index)
                 for place, count in hits:
-                    self._revise(index, block, place, match_id=f"{block.subjects[place][1:]}.{count}")
+                    self._revise(index, block, place, match_id=f"{block.match_id(place)}.{count}")
 
     def _revise(self, index: int, block: Block, place: int, **fields: str) -> None:
         entry = encode(decode(0, block.topics[place], block.payloads[place]).model_copy(update=fields))

@@ -15,22 +15,22 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from rating_ledger.adapters import web
-from rating_ledger.adapters.http import ingestion, reads, rulings
-from rating_ledger.adapters.http.answers import PROBLEMS, problem_of
-from rating_ledger.adapters.http.committer import Committer
+from rating_ledger.adapters.api import ingestion, reads, rulings
+from rating_ledger.adapters.engines import warm_up
 from rating_ledger.adapters.http.gate import Gate
-from rating_ledger.adapters.http.health import WriteHealth
-from rating_ledger.adapters.http.lanes import Lane
-from rating_ledger.adapters.http.service import Service, TheService
-from rating_ledger.adapters.http.telemetry import Metrics, log
-from rating_ledger.adapters.http.watcher import Watcher
-from rating_ledger.adapters.http.workers import EVENTS_WORTH_COMPILING
-from rating_ledger.adapters.ledger.core import now
 from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.service.answers import PROBLEMS, problem_of
+from rating_ledger.adapters.service.committer import Committer
+from rating_ledger.adapters.service.context import Service, TheService
+from rating_ledger.adapters.service.health import WriteHealth
+from rating_ledger.adapters.service.lanes import Lane
+from rating_ledger.adapters.service.telemetry import Metrics, log
+from rating_ledger.adapters.service.watcher import Watcher
+from rating_ledger.adapters.service.workers import EVENTS_WORTH_COMPILING
+from rating_ledger.adapters.store.recorder import now
 from rating_ledger.adapters.web import desk, pages
 from rating_ledger.adapters.web.rendering import error_page
 from rating_ledger.domain.errors import LedgerError, StoreError
-from rating_ledger.projections.replay import warm_up
 
 _TICK_CHECK_SECONDS = 30
 _MACHINE_PATHS = ("/v1", "/healthz", "/metrics", "/openapi.json")

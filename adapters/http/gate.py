@@ -9,9 +9,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rating_ledger.adapters.http import deadline
-from rating_ledger.adapters.http.limits import MAX_BODY_BYTES, MAX_FORM_BYTES
-from rating_ledger.adapters.http.telemetry import Metrics, log
+from rating_ledger.adapters.service import deadline
+from rating_ledger.adapters.service.limits import MAX_BODY_BYTES, MAX_FORM_BYTES
+from rating_ledger.adapters.service.telemetry import Metrics, log
 from rating_ledger.domain.errors import LedgerError
 
 _HOT_PATH = "/v1/events"

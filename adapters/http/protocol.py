@@ -5,7 +5,7 @@ from typing import Any
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from rating_ledger.adapters.http import limits
+from rating_ledger.adapters.service import limits
 
 _HEAD_LIMIT = f"A request's headers are at most {limits.MAX_HEAD_BYTES:,} bytes."
 

@@ -12,8 +12,8 @@ import uvicorn
 
 from rating_ledger.adapters.http.app import create_app
 from rating_ledger.adapters.http.protocol import Protocol
-from rating_ledger.adapters.http.telemetry import JsonLines, log
 from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.service.telemetry import JsonLines, log
 from rating_ledger.domain.errors import BadInput
 
 _SHUTDOWN_SECONDS = 90  # Longer than a request may wait, and then sit with a stuck worker.

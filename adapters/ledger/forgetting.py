@@ -21,7 +21,7 @@ class Forgetter:
         words = sorted({player, name or player}, key=len, reverse=True)
         self._word = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, words))})(?![^\W_])", re.IGNORECASE)
         self._needles = [to_json(word).decode()[1:-1].lower() for word in words]
-        named = [(row[0], from_json(row[2])) for row in log.stored(log.mentioning(to_json(player).decode()))]
+        named = [(row.position, from_json(row.payload)) for row in log.stored(log.mentioning(to_json(player).decode()))]
         about = [(position, event) for position, event in named if self._is_in(event)]
         self._positions = {position for position, _ in about}
         self._matches = {event["match_id"] for _, event in about if "match_id" in event}
@@ -42,8 +42,8 @@ class Forgetter:
                 if mentions:
                     payload = to_json(event | mentions).decode()
             actor = self._token if actor == self._player else actor
-            last = link(last, position, topic, recorded_us, actor, payload)
-            yield position, stream, version, topic, recorded_us, actor, last, payload
+            last = link(last, position, topic, recorded_us, actor, payload.encode())
+            yield LogRow(position, stream, version, topic, recorded_us, actor, last, payload)
 
     def _is_in(self, event: dict[str, Any]) -> bool:
         return any(event.get(field) == self._player for field in _PLAYER_FIELDS)

@@ -7,28 +7,26 @@ from functools import cache
 
 import numpy as np
 
+from rating_ledger.adapters.engines import world_of
 from rating_ledger.adapters.files.parsing import Problem
 from rating_ledger.adapters.files.staging import Reading, Staged
-from rating_ledger.adapters.kits import world_of
-from rating_ledger.adapters.ledger.core import Snapshot
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.codec import Encoded, decode
-from rating_ledger.adapters.store.tapes import Tapes
+from rating_ledger.adapters.store.store import Transaction
 from rating_ledger.adapters.work import Work
+from rating_ledger.domain import kinds
 from rating_ledger.domain.admission import Clash
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.events import RatingImported
-from rating_ledger.domain.match import ABORTED
+from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.values import DUSK_US, from_us, iso, to_us
-from rating_ledger.projections.boards import Entry
-from rating_ledger.projections.chunks import KitTape
-from rating_ledger.projections.replay import Timeline
-from rating_ledger.projections.roster import Roster
-from rating_ledger.projections.sizes import Sizes
-from rating_ledger.projections.tape import Column
+from rating_ledger.projections.records import Column
+from rating_ledger.projections.tape.chunks import KitTape
+from rating_ledger.projections.tape.roster import Roster
+from rating_ledger.projections.views.boards import Entry
 
-Guard = Callable[[Tapes, int], Callable[[Encoded], None]]
-"""Given the tapes and their position: a further check, for events that would be new."""
+Guard = Callable[[Transaction], Callable[[Encoded], None]]
+"""It makes a further check, for events that would be new."""
 
 _PROBLEMS_SHOWN = 1000
 
@@ -53,8 +51,9 @@ class RowsRefused(BadInput):
     def __init__(self, problems: list[Problem]) -> None:
         self.problems = problems
         lines = [str(problem) for problem in problems[:_PROBLEMS_SHOWN]]
-        more = f" The first {len(lines):,} are shown." * (len(lines) < len(problems))
-        summary = f"{len(problems):,} bad line{'s' * (len(problems) > 1)}, so nothing was stored.{more}"
+        summary = f"{len(problems):,} bad {'line' if len(problems) == 1 else 'lines'}, so nothing was stored."
+        if len(lines) < len(problems):
+            summary += f" The first {len(lines):,} are shown."
         super().__init__("\n".join([*lines, f"{summary} Mend the file, or import the rest with --skip-invalid."]))
 
 
@@ -70,60 +69,59 @@ class RetractedBelow:
 
 
 def check(
-    snapshot: Snapshot, staged: Sequence[Staged], sizes: Sizes, dry_run: bool, work: Work, guard: Guard | None
+    transaction: Transaction, staged: Sequence[Staged], dry_run: bool, work: Work, guard: Guard | None
 ) -> ImportReport:
-    """Offer every event to a batch that is never written, adding to each file's problems."""
+    """Offer every event to batches that are never written, adding to each file's problems."""
     report, total, done = ImportReport(dry_run=dry_run), sum(file.size for file in staged), 0
-    batch, stored, repeated = (
-        Batch(snapshot.log, snapshot.calendar),
-        Tapes(snapshot.log.session, sizes),
-        _repeated(staged),
-    )
-    vet = guard and guard(stored, snapshot.tracked)
-    tapes = {kit: stored.load(kit) for kit in snapshot.tables.kits()} if dry_run else {}
+    past, repeated, vet = transaction.batch().past, _repeated(staged), guard and guard(transaction)
+    tapes = {tape.kit: tape for tape in transaction.load()} if dry_run else {}
     for file in staged:
         retractions, step = file.retractions(), -1 if file.reading.newest_first else 1
         for part, lines, block in file.in_play_order():
-            batch.fetch(block.subjects)
-            prints = np.asarray(part.fingerprints)[::step]
+            past.fetch(block.subjects)
+            batch, prints = Batch(past), np.asarray(part.fingerprints)[::step]
             again = np.flatnonzero(repeated[repeated.searchsorted(prints)] == prints).tolist()
-            part.doubted = array("i", batch.doubts(block, again))
-            actor = "" if dry_run else None  # Only a dry run's top ten needs the matches' rows.
-            for index in batch.around(block, part.doubted, actor):
+            part.offered = array("i", batch.to_offer(block, also=again))
+            for index in batch.add_all_but(block, part.offered, ""):
                 entry, line = block[index], lines[index]
                 try:
-                    if vet and not batch.holds(entry):
+                    if vet and not past.is_on_record(entry.subject):
                         vet(entry)
-                    report.duplicates += batch.offer(entry, "", RetractedBelow(retractions, line))[1]
+                    _, is_duplicate = batch.offer(entry, None, "", RetractedBelow(retractions, line))
+                    report.duplicates += is_duplicate
                 except BadInput as error:
-                    identity = (entry.subject[1:], iso(from_us(entry.row.at_us))) if file.table and entry.row else ()
-                    file.problems.append(Problem(file.source.name, line, _worded(error, batch), *identity))
+                    problem = Problem(file.source.name, line, _worded(error, past.start))
+                    if file.table and block.is_new_match[index]:
+                        problem.match_id, problem.at = (
+                            block.match_id(index),
+                            iso(from_us(block.tape.moment(index).at_us)),
+                        )
+                    file.problems.append(problem)
             for kit, edits in batch.editor.by_kit().items() if dry_run else ():
-                tapes[kit] = tapes.get(kit, KitTape(kit, Roster(), [])).amended(edits, sizes)
-            batch.carry_on({block.subjects[index] for index in again})
+                tapes[kit] = tapes.get(kit, KitTape(kit, Roster(), [])).amended(edits, transaction.sizes)
+            past.forget_matches(but_not={block.subjects[index] for index in again})
             work.progress("Checking", done := done + len(block), total)
         report.readings.append(file.reading)
         report.problems += sorted(file.problems, key=lambda problem: problem.line)
         report.skipped += len(file.problems) + sum(part.unplayed for part in file.parts)
-    report.appended, report.position = batch.size, batch.start
+    report.appended, report.position = past.position - past.start, past.start
     if dry_run:
-        timeline = Timeline.of(snapshot.calendar.plus(batch.calendar_records), batch.position)
+        timeline = Timeline.of(past.calendar.plus(past.new_in_calendar), past.position)
         report.top_ten = world_of(list(tapes.values()), timeline).leaderboard(limit=10).entries
     return report
 
 
-def before_first_match(tapes: Tapes, position: int) -> Callable[[Encoded], None]:
+def before_first_match(transaction: Transaction) -> Callable[[Encoded], None]:
     """The guard of opening balances."""
 
     @cache
     def first_matches(kit: str) -> dict[str, int]:
-        tape = tapes.load(kit)
+        tape = transaction.tapes.load(kit)
         first = np.full(tape.roster.size, DUSK_US)
         for chunk in tape.chunks:
-            rows = chunk.read()
-            rows = rows.take(rows.standing_at(position) & (rows.kind < ABORTED))
-            for side in (rows.a, rows.b):
-                np.minimum.at(first, side, rows.at_us)
+            part = chunk.read()
+            part = part.take(np.flatnonzero(part.known_at(transaction.tracked) & kinds.was_played(part.rows.kind)))
+            np.minimum.at(first, part.participants.player, part.for_each_participant(part.rows.at_us))
         return dict(zip(tape.roster.players, first.tolist(), strict=True))
 
     def vet(entry: Encoded) -> None:
@@ -138,8 +136,8 @@ def before_first_match(tapes: Tapes, position: int) -> Callable[[Encoded], None]
     return vet
 
 
-def _worded(error: BadInput, batch: Batch) -> str:
-    if isinstance(error, Clash) and error.position > batch.start:
+def _worded(error: BadInput, head: int) -> str:
+    if isinstance(error, Clash) and error.position > head:
         return (
             f"{error.name} came earlier in this import with a different {error.details}. Remove one, or change its id."
         )

@@ -4,27 +4,29 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
-from os import PathLike, fspath
 from pathlib import Path
-from typing import IO, Self
+from typing import IO
 
+from eventsourcing.persistence import StoredEvent
 from sqlalchemy import delete
 
+from rating_ledger.adapters.database import schema
+from rating_ledger.adapters.database.connect import database_at
+from rating_ledger.adapters.database.database import Database
+from rating_ledger.adapters.database.sqlite import SqliteDatabase
 from rating_ledger.adapters.files.archive import read_archive, write_archive
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.writing import create_private, is_database, new_file
 from rating_ledger.adapters.ledger.forgetting import Forgetter
-from rating_ledger.adapters.ledger.reading import LedgerReader
-from rating_ledger.adapters.store import schema
-from rating_ledger.adapters.store.connect import database_at
 from rating_ledger.adapters.store.log import Log
-from rating_ledger.adapters.store.names import all_names
-from rating_ledger.adapters.store.recorder import LogRow
-from rating_ledger.adapters.store.sqlite import SqliteDatabase
+from rating_ledger.adapters.store.names import all_names, names_of
+from rating_ledger.adapters.store.recorder import LogRow, Recorder, head_of
+from rating_ledger.adapters.store.store import Store
 from rating_ledger.adapters.store.verify import Fault, check_derived, linked
-from rating_ledger.adapters.work import QUIET, Work
+from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput, Conflict, StoreError
-from rating_ledger.projections.sizes import BLOCK_EVENTS, Sizes
+from rating_ledger.domain.values import checked_id
+from rating_ledger.projections.tape.sizes import BLOCK_EVENTS
 
 
 @dataclass(frozen=True)
@@ -45,109 +47,110 @@ class Verification:
     bad_position: int | None = None
 
 
-class LedgerIntegrity(LedgerReader):
-    def checkpoint(self) -> Checkpoint:
-        with self._database.reading() as session:
-            head = Log(session).head
-        return Checkpoint(head.position, head.hash.hex())
+def checkpoint(database: Database) -> Checkpoint:
+    with database.reading() as session:
+        head = head_of(session)
+    return Checkpoint(head.position, head.hash.hex())
 
-    def digest(self) -> str:
-        """A hash of the standings as stored: equal for equal histories, on every machine and database."""
-        with self._reading() as snapshot:
-            return snapshot.tables.digest()
 
-    def verify(self, checkpoint: Checkpoint | None = None, work: Work = QUIET) -> Verification:
-        """Check the chain, any checkpoint, and all derived data against a fresh replay of the log."""
-        head = self.checkpoint()
+def verify(store: Store, kept: Checkpoint | None, work: Work) -> Verification:
+    head, seen = checkpoint(store.database), None
+    try:
+        with store.database.reading() as session:
+            for row in linked(_rows(Log(session), work, "Checking the chain")):
+                if kept and row.position == kept.position:
+                    seen = row.hash.hex()
+        if kept and seen is None:
+            raise Fault(
+                f"The log ends at {head.position}, short of the checkpoint at {kept.position}.", head.position + 1
+            )
+        if kept and seen != kept.hash:
+            raise Fault(
+                f"The log up to position {kept.position} is not the one that the checkpoint saw.", kept.position
+            )
+        with store.reading() as transaction:
+            if transaction.tracked != transaction.head:
+                raise StoreError("An import is running. Verify when it has finished.")
+            digest = check_derived(transaction.log, store.sizes, work).digest()
+            return Verification(True, transaction.head, transaction.log.head.hash.hex(), digest)
+    except (Fault, StoreError) as fault:
+        return Verification(False, head.position, head.hash, None, str(fault), getattr(fault, "position", None))
+
+
+def backup(database: Database, file: Path) -> Checkpoint:
+    if not isinstance(database, SqliteDatabase):
+        raise BadInput("`backup` copies a SQLite ledger. For PostgreSQL use pg_dump, or `export`.")
+    # SQLite would take a -wal file that is left there for the copy's own.
+    for path in (file, Path(f"{file}-wal")):
+        if path.exists():
+            raise Conflict(f"{path} exists, and a backup replaces nothing. Choose another name.")
+    with new_file(file, database.path) as empty:
+        database.copy_to(empty)
         try:
-            with self._database.reading() as session:
-                seen = None
-                for row in linked(self._rows(Log(session), work, "Checking the chain")):
-                    seen = row[6].hex() if checkpoint and row[0] == checkpoint.position else seen
-            if checkpoint and seen is None:
-                message = f"The log ends at {head.position}, short of the checkpoint at {checkpoint.position}."
-                raise Fault(message, head.position + 1)
-            if checkpoint and seen != checkpoint.hash:
-                message = f"The log up to position {checkpoint.position} is not the one that the checkpoint saw."
-                raise Fault(message, checkpoint.position)
-            with self._reading() as snapshot:
-                if snapshot.tracked != snapshot.log.head.position:
-                    raise StoreError("An import is running. Verify when it has finished.")
-                digest = check_derived(snapshot.log, self._sizes, work).digest()
-                return Verification(True, snapshot.tracked, snapshot.log.head.hash.hex(), digest)
-        except (Fault, StoreError) as fault:
-            return Verification(False, head.position, head.hash, None, str(fault), getattr(fault, "position", None))
-
-    def backup(self, file: str | PathLike[str]) -> Checkpoint:
-        """Copy a SQLite ledger to a new file as of one moment, tokens included, while others go on writing."""
-        if not isinstance(self._database, SqliteDatabase):
-            raise BadInput("`backup` copies a SQLite ledger. For PostgreSQL use pg_dump, or `export`.")
-        # SQLite would take a -wal file that is left there for the copy's own.
-        for path in (Path(file), Path(f"{fspath(file)}-wal")):
-            if path.exists():
-                raise Conflict(f"{path} exists, and a backup replaces nothing. Choose another name.")
-        with new_file(Path(file), self.path) as empty:
-            self._database.copy_to(empty)
-            try:
-                with closing(database_at(empty)) as copy, copy.writing() as session:
+            with closing(database_at(empty)) as copy:
+                with copy.writing() as session:
                     session.rows(delete(schema.sessions))  # Or going back to the copy would undo a sign-out.
-                    head = Log(session).head
-            finally:
-                Path(f"{empty}.lock").unlink(missing_ok=True)
-        return Checkpoint(head.position, head.hash.hex())
+                return checkpoint(copy)
+        finally:
+            Path(f"{empty}.lock").unlink(missing_ok=True)
 
-    def export(self, out: IO[bytes], *, forget: str | None = None, work: Work = QUIET) -> Checkpoint:
-        """Write the log and display names. `forget` replaces one player's id with a random token."""
-        if forget is not None and not self.names([forget]):
-            with self._reading() as snapshot:
-                if forget not in snapshot.calendar.last_bans:
-                    snapshot.tables.known(forget)
-        with self._database.reading() as session:
-            log, names = Log(session), all_names(session)
-            rows = self._rows(log, work, "Exporting")
-            if forget is not None:
-                # A new chain would vouch for a log that was tampered with, so the old one is checked.
-                rows = Forgetter(log, forget, names.pop(forget, None)).rewrite(linked(rows))
-            position, digest = write_archive(out, rows, names.items())
-        return Checkpoint(position, digest.hex())
 
-    @classmethod
-    def restore(cls, file: str | PathLike[str], target: str | PathLike[str], work: Work = QUIET) -> Self:
-        """Make a new ledger at `target` from an export, with the same positions, times and hashes."""
-        ledger = cls(database := database_at(target), None, Sizes())
-        is_ours = database.path is not None and not database.path.exists()
-        exists = Conflict(f"There is already a ledger at {database.name}. Restore to a new one.")
-        try:
-            if database.stored_format() is not None:
+def export(store: Store, out: IO[bytes], forget: str | None, work: Work) -> Checkpoint:
+    if forget is not None:
+        with store.reading() as transaction:
+            is_named = names_of(transaction.session, [checked_id(forget, "player")])
+            if not is_named and forget not in transaction.calendar.ban_spells:
+                transaction.tables.known(forget)
+    with store.database.reading() as session:
+        log, names = Log(session), all_names(session)
+        rows = _rows(log, work, "Exporting")
+        if forget is not None:
+            # A new chain would vouch for a log that was tampered with, so the old one is checked.
+            rows = Forgetter(log, forget, names.pop(forget, None)).rewrite(linked(rows))
+        position, digest = write_archive(out, rows, names.items())
+    return Checkpoint(position, digest.hex())
+
+
+def restore(store: Store, file: Path, work: Work) -> None:
+    database = store.database
+    is_ours = database.path is not None and not database.path.exists()
+    exists = Conflict(f"There is already a ledger at {database.name}. Restore to a new one.")
+    try:
+        if database.stored_format() is not None:
+            raise exists
+        if is_database(file):
+            raise BadInput(f"{file} is a ledger, not an export. Name it with --db, or copy it into place.")
+        if is_ours and database.path and database.path.parent.is_dir() and file.is_file():
+            with suppress(OSError):  # Opening it will say what is wrong.
+                create_private(database.path, file)
+        with Source.open(file) as source, database.migrating() as (session, is_new):
+            if not is_new:
+                is_ours = False
                 raise exists
-            if is_database(Path(file)):
-                raise BadInput(f"{fspath(file)} is a ledger, not an export. Name it with --db, or copy it into place.")
-            if is_ours and database.path and database.path.parent.is_dir() and Path(file).is_file():
-                with suppress(OSError):  # Opening it will say what is wrong.
-                    create_private(database.path, Path(file))
-            with Source.open(file) as source, database.migrating() as (session, is_new):
-                if not is_new:
-                    is_ours = False
-                    raise exists
-                names: dict[str, str] = {}
-                try:
-                    rows = linked(read_archive(source, names))
-                    while block := list(islice(rows, BLOCK_EVENTS)):
-                        session.insert(schema.events, block)
-                        work.progress("Restoring", block[-1][0], None)
-                    session.insert(schema.names, list(names.items()))
-                    ledger._rebuild(Log(session), work)
-                except (Fault, StoreError) as fault:
-                    raise BadInput(f"{source.name}: {fault}") from None
-        except BaseException:
-            ledger.close()
-            if is_ours and database.path:
-                database.path.unlink(missing_ok=True)
-            raise
-        return ledger
+            names: dict[str, str] = {}
+            try:
+                _insert(Recorder.within(session), linked(read_archive(source, names)), work)
+                session.insert(schema.names, list(names.items()))
+                store.rebuild(Log(session), work)
+            except (Fault, StoreError) as fault:
+                raise BadInput(f"{source.name}: {fault}") from None
+    except BaseException:
+        database.close()
+        if is_ours and database.path:
+            database.path.unlink(missing_ok=True)
+        raise
 
-    def _rows(self, log: Log, work: Work, stage: str) -> Iterator[LogRow]:
-        for row in log.rows():
-            yield row
-            if not row[0] % BLOCK_EVENTS:
-                work.progress(stage, row[0], log.head.position)
+
+def _insert(recorder: Recorder, rows: Iterator[LogRow], work: Work) -> None:
+    """With their own times and actors, the events get the same hashes again."""
+    while block := list(islice(rows, BLOCK_EVENTS)):
+        stored = [StoredEvent(row.originator_id, row.position, row.topic, row.payload.encode()) for row in block]
+        recorder.insert_events(stored, stamps=[(row.recorded_us, row.actor) for row in block])
+        work.progress("Restoring", block[-1].position, None)
+
+
+def _rows(log: Log, work: Work, stage: str) -> Iterator[LogRow]:
+    for row in log.rows():
+        yield row
+        if not row.position % BLOCK_EVENTS:
+            work.progress(stage, row.position, log.head.position)

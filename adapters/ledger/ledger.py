@@ -1,16 +1,575 @@
-"""The one object that users, the command and the service all call."""
+"""The one object that users, the command and the service all call. Each method hands over to a plain function."""
 
-from rating_ledger.adapters.ledger.audit import LedgerAudit
-from rating_ledger.adapters.ledger.importing import LedgerImports
-from rating_ledger.adapters.ledger.integrity import LedgerIntegrity
-from rating_ledger.adapters.ledger.pairing import LedgerPairing
-from rating_ledger.adapters.ledger.rulings import LedgerRulings
-from rating_ledger.adapters.ledger.tokens import LedgerTokens
-from rating_ledger.adapters.ledger.trials import LedgerTrials
+from __future__ import annotations
+
+import getpass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Self, Unpack
+
+from eventsourcing.application import LocalNotificationLog
+
+from rating_ledger.adapters.database.connect import database_at
+from rating_ledger.adapters.database.database import Database
+from rating_ledger.adapters.database.schema import FORMAT
+from rating_ledger.adapters.files.rules import Rules, RulesSource
+from rating_ledger.adapters.lazy import lazy_modules
+from rating_ledger.adapters.ledger import reading
+from rating_ledger.adapters.ledger.arguments import (
+    File,
+    ImportOptions,
+    KnownAt,
+    RulingOptions,
+    When,
+    check_counts,
+    time_of,
+    timeline_of,
+)
+from rating_ledger.adapters.store import names, tokens
+from rating_ledger.adapters.store.log import Log
+from rating_ledger.adapters.store.recorder import Recorder, head_of, now
+from rating_ledger.adapters.store.store import Store, Transaction
+from rating_ledger.adapters.store.tokens import Scope, Token
+from rating_ledger.adapters.work import QUIET, Work
+from rating_ledger.domain.admission import MATCH
+from rating_ledger.domain.errors import BadInput, Conflict, NotFound, quoted
+from rating_ledger.domain.events import DEFAULT_KIT, DecayTick, Event, Recorded
+from rating_ledger.domain.values import checked_id
+from rating_ledger.projections.tape.sizes import Sizes
+from rating_ledger.projections.views.boards import Leaderboard, Profile, View
+from rating_ledger.projections.views.receipts import Receipt
+from rating_ledger.projections.views.standings import Standing
+from rating_ledger.projections.views.visibility import Visibility
+
+if TYPE_CHECKING:
+    from rating_ledger.adapters.files.options import RatingsOptions
+    from rating_ledger.adapters.ledger import (
+        audit,
+        effects,
+        importing,
+        integrity,
+        pairing,
+        replays,
+        rulings,
+        seasons,
+        selecting,
+        trials,
+        writing,
+    )
+    from rating_ledger.adapters.ledger.drafts import Gather
+    from rating_ledger.adapters.ledger.effects import Effect
+    from rating_ledger.adapters.ledger.import_check import ImportReport
+    from rating_ledger.adapters.ledger.seasons import SeasonTable
+    from rating_ledger.domain.matchmaking import Waiting
+    from rating_ledger.projections.views.comparison import WhatIf
+    from rating_ledger.projections.views.explanation import Explanation
+    from rating_ledger.projections.views.flags import Flag, FlagKind
+    from rating_ledger.projections.views.statement import Statement
+    from rating_ledger.projections.views.world import World
+else:
+    audit, effects, importing, integrity = lazy_modules(__package__, "audit effects importing integrity")
+    pairing, replays, rulings, seasons = lazy_modules(__package__, "pairing replays rulings seasons")
+    selecting, trials, writing = lazy_modules(__package__, "selecting trials writing")
 
 
-class Ledger(LedgerRulings, LedgerImports, LedgerAudit, LedgerTrials, LedgerIntegrity, LedgerPairing, LedgerTokens):
+class Ledger:
     """A rating ledger. Get one from `Ledger.open`; threads may share it, and processes may share its database.
 
     It keeps no ratings in memory: every call reads what is committed, in one transaction of its own.
+
+    Wherever they appear, `at` stops at that moment of play, `known_at` replays only what had been recorded by then,
+    and `rules` stand in for the whole history of rules. With `public`, past boards and ranks leave out whatever would
+    give away a rating that is hidden now.
     """
+
+    def __init__(self, database: Database, actor: str | None, sizes: Sizes) -> None:
+        self.actor = _login_name() if actor is None else checked_id(actor, "actor")
+        self.location = database.name  # The path or URL, without any password.
+        self.path = database.path  # The file of a SQLite ledger.
+        self.created = False  # Whether opening it made it.
+        self._database, self._store = database, Store(database, sizes)
+
+    @classmethod
+    def open(
+        cls,
+        target: File = "ratings.db",
+        *,
+        create: bool = True,
+        rules: RulesSource | None = None,
+        actor: str | None = None,
+        lock_timeout: float = 60,
+        sizes: Sizes = Sizes(),  # noqa: B008
+    ) -> Self:
+        """Open the ledger at a path or a postgresql:// URL, creating it if there is none.
+
+        A new ledger gets `rules` (by default `tiered`). For one that exists, `rules` must be those in
+        force: opening never changes them. `actor` is recorded with each event, and defaults to the login name.
+        """
+        wanted = None if rules is None else Rules.load(rules)
+        ledger = cls(database_at(target, lock_timeout), actor, sizes)
+        try:
+            found = ledger._database.stored_format()
+            if found is None and not create:
+                raise NotFound(
+                    f"There is no ledger at {ledger.location}. Create it with `rating-ledger init`, or name "
+                    "another with --db."
+                )
+            if found != FORMAT:
+                ledger.created = ledger._store.migrate(wanted or Rules.preset("tiered"), ledger.actor)
+            if wanted and ledger.rules() != wanted:
+                raise Conflict(f"{ledger.location} exists, with other rules. Change them with `rules apply`.")
+        except BaseException:
+            ledger.close()
+            raise
+        return ledger
+
+    def opener(self, lock_timeout: float | None = None) -> Callable[[], Self]:
+        """A function that opens this ledger again. It can be pickled, for another process."""
+        timeout = self._database.lock_timeout if lock_timeout is None else lock_timeout
+        settings: dict[str, Any] = {"actor": self.actor, "sizes": self._store.sizes, "lock_timeout": timeout}
+        return partial(type(self).open, self._database.target, create=False, **settings)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Appending
+
+    def append(self, event: Event, *, actor: str | None = None) -> Receipt:
+        """Store and rate one event. It is durable when this returns; sending it again is harmless."""
+        return self.append_many([event], actor=actor)[0]
+
+    def append_many(self, events: Iterable[Event], *, actor: str | None = None) -> list[Receipt]:
+        """Store and rate events in one transaction: if any is refused, none is stored."""
+        actor = self._actor(actor)
+        signed = [(event, actor) for event in events]
+        with self._store.writing() as transaction:
+            return [
+                each for each in writing.append(transaction, signed, all_or_nothing=True) if isinstance(each, Receipt)
+            ]
+
+    def append_each(self, events: Iterable[Event | tuple[Event, str]]) -> list[Receipt | BadInput]:
+        """Like `append_many`, but each event is answered with a receipt or a refusal, and may come with its actor."""
+        signed = [each if isinstance(each, tuple) and len(each) == 2 else (each, self.actor) for each in events]
+        for actor in {actor for _, actor in signed}:
+            self._actor(actor)
+        with self._store.writing() as transaction:
+            return writing.append(transaction, signed)
+
+    def append_signed(self, events: Sequence[tuple[Event, str]]) -> list[Receipt | BadInput | None]:
+        """Like `append_each`, with `hash_of` a token in place of each actor. None means that it is not live."""
+        with self._store.writing() as transaction:
+            live = tokens.live_names(transaction.session, (digest for _, digest in events))
+            answers = iter(
+                writing.append(transaction, [(event, live[digest]) for event, digest in events if digest in live])
+            )
+        return [next(answers) if digest in live else None for _, digest in events]
+
+    def tick(self, at: When | None = None, *, actor: str | None = None) -> Receipt:
+        """Settle everyone's decay up to `at`, by default now."""
+        return self.append(DecayTick(at=now() if at is None else time_of(at, "at")), actor=actor)
+
+    def import_files(self, *files: File, actor: str | None = None, **options: Unpack[ImportOptions]) -> ImportReport:
+        """Import events, or matches from tables; "-" is standard input. Running it again adds only what is new."""
+        return importing.import_files(self._store, files, self._actor(actor), **options)
+
+    def import_ratings(
+        self,
+        *files: File,
+        at: When,
+        how: RatingsOptions | None = None,
+        actor: str | None = None,
+        **options: Unpack[ImportOptions],
+    ) -> ImportReport:
+        """Import opening balances, dated `at`, and any display names beside them."""
+        return importing.import_ratings(self._store, files, self._actor(actor), time_of(at, "at"), how, **options)
+
+    def check_writable(self, to_disk: bool = False) -> None:
+        """Take a turn at the write lock, and change nothing. It raises `StoreError` if that cannot be done."""
+        with self._store.writing(catch_up=False) as transaction:
+            if to_disk:
+                tokens.write_and_take_back(transaction.session)
+
+    # Boards and standings
+
+    def leaderboard(
+        self,
+        kit: str | None = None,
+        *,
+        limit: int | None = 25,
+        offset: int = 0,
+        around: str | None = None,
+        at: When | None = None,
+        known_at: KnownAt | None = None,
+        public: bool = False,
+    ) -> Leaderboard:
+        """A page of a kit's board, or of the overall one; `around` centres it on a player."""
+        for name, value in (("kit", kit), ("around", around)):
+            if value is not None:
+                checked_id(value, name)
+        with self._store.reading() as transaction:
+            view = _view(transaction, at, known_at, public=public)
+            board = view.leaderboard(kit, limit=limit, offset=offset, around=around)
+            reading.named(transaction.session, board.entries)
+            return board
+
+    def standings(
+        self,
+        *,
+        at: When | None = None,
+        known_at: KnownAt | None = None,
+        rules: RulesSource | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Standing]:
+        """Every standing, placed or not, banned or not, by kit and player."""
+        with self._store.reading() as transaction:
+            return _view(transaction, at, known_at, rules).standings(limit, offset)
+
+    def standing(self, player: str, kit: str = DEFAULT_KIT) -> Standing:
+        with self._store.reading() as transaction:
+            return transaction.tables.standing(checked_id(player, "player"), kit)
+
+    def player(
+        self, player: str, *, at: When | None = None, known_at: KnownAt | None = None, public: bool = False
+    ) -> Profile:
+        with self._store.reading() as transaction:
+            profile = _view(transaction, at, known_at, public=public).player(checked_id(player, "player"))
+            profile.name = names.names_of(transaction.session, [player]).get(player)
+            return profile
+
+    def replay(
+        self, rules: RulesSource | None = None, *, at: When | None = None, known_at: KnownAt | None = None
+    ) -> World:
+        """Every standing and board, worked out from the start. It writes nothing."""
+        with self._store.reading() as transaction:
+            return replays.world(transaction, timeline_of(transaction, at, known_at, rules))
+
+    def kits(self) -> list[str]:
+        """Those that have a standing, or a match that is not voided."""
+        with self._store.reading() as transaction:
+            return transaction.tapes.in_use(transaction.tables.kits(), transaction.tracked)
+
+    def seasons(self) -> list[reading.Season]:
+        """The seasons that have ended, oldest first."""
+        with self._store.reading() as transaction:
+            return reading.seasons(transaction.calendar)
+
+    def season(self, season: str, kit: str | None = None, *, limit: int | None = None, offset: int = 0) -> SeasonTable:
+        """`limit` and `offset` choose a page of both tables; the differences are those of the players in either."""
+        with self._store.reading() as transaction:
+            return seasons.table(transaction, season, kit, limit, offset)
+
+    def visibility(self, players: Iterable[str]) -> Visibility:
+        """Which of these players' ratings the public may see."""
+        with self._store.reading() as transaction:
+            return Visibility.of(transaction.calendar, transaction.tables.rows_of(*players))
+
+    def matchmake(self, queue: Iterable[Waiting], *, at: When | None = None) -> pairing.Pairings:
+        """Pair those who wait, as of `at` (by default now). It records nothing."""
+        with self._store.reading() as transaction:
+            return pairing.matchmake(transaction, list(queue), now() if at is None else time_of(at, "at"))
+
+    # Names
+
+    def names(self, players: Iterable[str]) -> dict[str, str]:
+        """The display names of those of `players` who have one."""
+        with self._database.reading() as session:
+            return names.names_of(session, [checked_id(player, "player") for player in players])
+
+    def set_names(self, display_names: Mapping[str, str | None]) -> None:
+        """Set display names, or with None remove them. They are kept outside the log."""
+        with self._store.writing(catch_up=False) as transaction:
+            names.set_names(transaction.session, display_names)
+
+    def find_players(self, text: str, limit: int = 25, offset: int = 0) -> dict[str, str | None]:
+        """Players whose id or display name contains `text`, with their names, the closest first."""
+        check_counts(limit=limit, offset=offset)
+        with self._store.reading() as transaction:
+            return reading.find_players(transaction, checked_id(text, "search"), limit, offset)
+
+    # The log
+
+    @property
+    def position(self) -> int:
+        """The last position in the log."""
+        with self._database.reading() as session:
+            return head_of(session).position
+
+    def events(self, after: int = 0, limit: int = 1000) -> list[Recorded]:
+        """The events that follow a position. Positions have no gaps, so paging by them misses nothing."""
+        check_counts(after=after, limit=limit)
+        with self._store.reading() as transaction:
+            return transaction.log.after(after, limit)
+
+    def match_history(self, match_id: str) -> list[Recorded]:
+        """A match as it was reported, then every ruling on it. Empty if it is unknown."""
+        with self._store.reading() as transaction:
+            found = transaction.log.about([MATCH + checked_id(match_id, "match_id")])
+            return transaction.log.records(position for _, position in found)
+
+    @property
+    def notification_log(self) -> LocalNotificationLog:
+        """For the eventsourcing library's followers, which read it with `LedgerMapper`."""
+        return LocalNotificationLog(Recorder(self._database.reading, self._database.writing), section_size=1000)
+
+    # Disputes
+
+    def explain(self, match_id: str, *, at: When | None = None, known_at: KnownAt | None = None) -> Explanation:
+        """A match's arithmetic as first recorded and as it is now, and every ruling on it."""
+        with self._store.reading() as transaction:
+            return audit.explain(transaction, match_id, at, known_at)
+
+    def statement(
+        self,
+        player: str,
+        kit: str = DEFAULT_KIT,
+        *,
+        vs: str | None = None,
+        since: KnownAt | None = None,
+        at: When | None = None,
+        known_at: KnownAt | None = None,
+    ) -> Statement:
+        """Every line that moved a rating. See `statements` for the options."""
+        for statement in self.statements(player, kit=kit, vs=vs, since=since, at=at, known_at=known_at):
+            return statement
+        raise NotFound(f"{quoted(player)} has nothing in {quoted(kit)}{' by then' if at or known_at else ''}.")
+
+    def statements(
+        self,
+        player: str,
+        *,
+        kit: str | None = None,
+        vs: str | None = None,
+        since: KnownAt | None = None,
+        at: When | None = None,
+        known_at: KnownAt | None = None,
+        most_lines: int | None = None,
+    ) -> list[Statement]:
+        """A statement for each of a player's kits.
+
+        `vs` adds the head-to-head with an opponent. `since`, a position or a time of recording, splits the
+        change from what was shown then into corrections and new play. With `most_lines`, a longer statement
+        is thinned for a chart: it keeps its latest lines, its peak and a sample of the rest, and no longer adds up.
+        """
+        with self._store.reading() as transaction:
+            timeline = timeline_of(transaction, at, known_at)
+            return audit.statements(transaction, timeline, player, kit, vs, since, most_lines)
+
+    def flags(
+        self,
+        *,
+        kind: FlagKind | None = None,
+        player: str | None = None,
+        since: When | None = None,
+        limit: int | None = None,
+    ) -> list[Flag]:
+        """Matches that deserve a look, newest first."""
+        with self._store.reading() as transaction:
+            return audit.flags(transaction, kind, player, since, limit)
+
+    # Rulings
+
+    def void(
+        self,
+        *match_ids: str,
+        reason: str,
+        player: str | None = None,
+        kit: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        meta: Mapping[str, Any] | None = None,
+        **options: Unpack[RulingOptions],
+    ) -> Effect:
+        """Leave out the matches named, or all those that meet every filter given."""
+        selection = selecting.Selection.of(player, kit, since, until, meta)
+        return self._rule(lambda draft: rulings.void(draft, match_ids, selection, reason), **options)
+
+    def reinstate(self, *match_ids: str, reason: str, **options: Unpack[RulingOptions]) -> Effect:
+        return self._rule(lambda draft: rulings.reinstate(draft, match_ids, reason), **options)
+
+    def correct(
+        self, match_id: str, facts: Mapping[str, Any], *, reason: str, **options: Unpack[RulingOptions]
+    ) -> Effect:
+        """Replace some of a match's facts, such as `{"winner": "ada"}`; the others stay."""
+        return self._rule(lambda draft: rulings.correct(draft, match_id, facts, reason), **options)
+
+    def adjust(
+        self,
+        player: str,
+        delta: float,
+        *,
+        reason: str,
+        kit: str = DEFAULT_KIT,
+        at: When | None = None,
+        adjustment_id: str | None = None,
+        **options: Unpack[RulingOptions],
+    ) -> Effect:
+        """Add `delta` to a rating. With an `adjustment_id` or an `event_id`, sending it again is harmless."""
+        return self._rule(lambda draft: rulings.adjust(draft, player, kit, delta, reason, at, adjustment_id), **options)
+
+    def retract(self, position: int, *, reason: str, **options: Unpack[RulingOptions]) -> Effect:
+        """Leave out the season end, tick, import or adjustment at `position`."""
+        return self._rule(lambda draft: rulings.retract(draft, position, reason), **options)
+
+    def ban(
+        self,
+        player: str,
+        *,
+        reason: str,
+        void_since: When | None = None,
+        all_matches: bool = False,
+        **options: Unpack[RulingOptions],
+    ) -> Effect:
+        """Hide a player. With `void_since`, also void their wins from then on, or `all_matches`."""
+        return self._rule(lambda draft: rulings.ban(draft, player, reason, void_since, all_matches), **options)
+
+    def unban(self, player: str, *, reason: str, reinstate: bool = False, **options: Unpack[RulingOptions]) -> Effect:
+        """Show a player again. With `reinstate`, also undo the voids that rest on their ban alone."""
+        return self._rule(lambda draft: rulings.unban(draft, player, reason, reinstate), **options)
+
+    def end_season(self, season: str, at: When | None = None, **options: Unpack[RulingOptions]) -> Effect:
+        """End a season at `at`, by default now. One that has already ended stays as it is."""
+        return self._rule(lambda draft: rulings.end_season(draft, season, at), **options)
+
+    # Rules
+
+    def rules(self) -> Rules:
+        """The rules now in force."""
+        with self._store.reading() as transaction:
+            return Rules.load(transaction.calendar.rules)
+
+    def rules_history(self) -> list[reading.RulesEntry]:
+        with self._store.reading() as transaction:
+            return reading.rules_history(transaction.calendar)
+
+    def apply_rules(
+        self,
+        rules: RulesSource,
+        *,
+        at: When | None = None,
+        retroactive: bool = False,
+        reason: str | None = None,
+        **options: Unpack[RulingOptions],
+    ) -> Effect:
+        """Change the rules from `at` on, or for all history."""
+        loaded = Rules.load(rules)
+        return self._rule(lambda draft: rulings.apply_rules(draft, loaded, at, retroactive, reason), **options)
+
+    def whatif(self, *candidates: trials.Candidate) -> WhatIf:
+        """Replay the history under each candidate, which may come with a name, beside the current rules."""
+        with self._store.reading() as transaction:
+            return trials.whatif(transaction, candidates)
+
+    def sweep(
+        self, grid: Mapping[str, Sequence[Any]], base: RulesSource | None = None, *, holdout: float = 0.2
+    ) -> trials.Sweep:
+        """Try every combination of the values in `grid` on `base`, by default the current rules.
+
+        The latest `holdout` of the matches is kept out of the ranking.
+        """
+        with self._store.reading() as transaction:
+            return trials.sweep(transaction, grid, base, holdout)
+
+    # Integrity
+
+    def rebuild(self, work: Work = QUIET) -> int:
+        """Derive the tape and read tables again from the log alone, and give the position reached.
+
+        Readers see the old state until it is done; writers wait.
+        """
+        with self._database.writing() as session:
+            log = Log(session)
+            self._store.rebuild(log, work)
+        return log.head.position
+
+    def checkpoint(self) -> integrity.Checkpoint:
+        return integrity.checkpoint(self._database)
+
+    def digest(self) -> str:
+        """A hash of the standings as stored: equal for equal histories, on every machine and database."""
+        with self._store.reading() as transaction:
+            return transaction.tables.digest()
+
+    def verify(self, checkpoint: integrity.Checkpoint | None = None, work: Work = QUIET) -> integrity.Verification:
+        """Check the chain, any checkpoint, and all derived data against a fresh replay of the log."""
+        return integrity.verify(self._store, checkpoint, work)
+
+    def backup(self, file: File) -> integrity.Checkpoint:
+        """Copy a SQLite ledger to a new file as of one moment, tokens included, while others go on writing."""
+        return integrity.backup(self._database, Path(file))
+
+    def export(self, out: IO[bytes], *, forget: str | None = None, work: Work = QUIET) -> integrity.Checkpoint:
+        """Write the log and display names. `forget` replaces one player's id with a random token."""
+        return integrity.export(self._store, out, forget, work)
+
+    @classmethod
+    def restore(cls, file: File, target: File, work: Work = QUIET) -> Self:
+        """Make a new ledger at `target` from an export, with the same positions, times and hashes."""
+        ledger = cls(database_at(target), None, Sizes())
+        integrity.restore(ledger._store, Path(file), work)
+        return ledger
+
+    # Access to the service
+
+    def create_token(self, scope: Scope, name: str | None = None) -> tuple[str, str]:
+        """The token's name, which is the actor of its events, and its secret, which is never shown again."""
+        with self._database.writing() as session:
+            return tokens.create(session, scope, name)
+
+    def tokens(self) -> list[Token]:
+        with self._database.reading() as session:
+            return list(tokens.all_tokens(session).values())
+
+    def live_tokens(self) -> dict[str, Token]:
+        """Those not revoked, by `hash_of` their secrets."""
+        with self._database.reading() as session:
+            return tokens.live_tokens(session)
+
+    def revoke_token(self, name: str) -> None:
+        with self._database.writing() as session:
+            tokens.revoke(session, name)
+
+    def start_session(self, token_name: str) -> str:
+        """The secret of a sign-in. It lasts until it is ended or runs out, or its token is revoked."""
+        with self._database.writing() as session:
+            return tokens.start_session(session, token_name)
+
+    def end_session(self, secret: str) -> None:
+        with self._database.writing() as session:
+            tokens.end_session(session, secret)
+
+    def signed_in(self, secret: str) -> Token | None:
+        with self._database.reading() as session:
+            return tokens.signed_in(session, secret)
+
+    def _actor(self, actor: str | None) -> str:
+        return self.actor if actor is None else checked_id(actor, "actor")
+
+    def _rule(self, gather: Gather, actor: str | None = None, **options: Any) -> Effect:
+        return effects.carry_out(self._store, gather, self._actor(actor), **options)
+
+
+def _view(
+    transaction: Transaction,
+    at: When | None,
+    known_at: KnownAt | None,
+    rules: RulesSource | None = None,
+    public: bool = False,
+) -> View:
+    if at is None and known_at is None and rules is None:
+        return transaction.tables
+    return replays.world(transaction, timeline_of(transaction, at, known_at, rules), public)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user often has no name.
+        return "unknown"

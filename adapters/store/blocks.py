@@ -2,60 +2,66 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, count, islice
-from typing import Any, NamedTuple
+from itertools import count
 
-from rating_ledger.adapters.store.codec import Encoded, decode
+import numpy as np
+
+from rating_ledger.adapters.store.codec import Encoded, decode, encode
+from rating_ledger.adapters.store.log import SEPARATOR, Stretch
+from rating_ledger.domain import kinds
 from rating_ledger.domain.admission import MATCH, subject_of
 from rating_ledger.domain.errors import StoreError
-from rating_ledger.domain.events import MatchFinished
-from rating_ledger.projections.rows import Row, Rows, match_row
+from rating_ledger.domain.events import Event, MatchFinished
+from rating_ledger.projections.records import Column
+from rating_ledger.projections.tape.rows import Row, match_row, tape_of
+from rating_ledger.projections.tape.tape import Tape
 
-SEPARATOR = "\x1e"  # No JSON holds this character.
-NO_ROW = Row("", "", "", 0, 0, 255)  # Holds the place of an event that is not a new match.
-
-
-class Stretch(NamedTuple):
-    """Stored events, joined by the database: making an object of each would cost a third of decoding it."""
-
-    first: int
-    size: int
-    topics: str
-    payloads: str
+_NO_ROW = Row("", 0, kinds.VOIDED, 0, (), (), ())
 
 
 @dataclass(frozen=True)
 class Block:
+    """`kits` and `tape` have a row for each event, which is empty unless it is a new match."""
+
     topics: list[str]
     payloads: list[str]
     subjects: list[str]
-    rows: Rows
+    kits: list[str]
+    tape: Tape
 
     @classmethod
-    def of(cls, entries: Sequence[Encoded]) -> "Block":
-        cells: list[Any] = list(chain.from_iterable(entries))
-        rows = Rows.of(list(chain.from_iterable([row or NO_ROW for row in cells[3::4]])))
-        return cls(cells[::4], cells[1::4], cells[2::4], rows)
+    def of(cls, events: Sequence[Event]) -> "Block":
+        columns = [list(column) for column in zip(*map(encode, events), strict=True)]
+        topics, payloads, subjects = columns or ([], [], [])
+        return cls(topics, payloads, subjects, *_kits_and_tape(events))
+
+    @property
+    def is_new_match(self) -> Column:
+        return self.tape.rows.headcount > 0
 
     def __len__(self) -> int:
         return len(self.topics)
 
     def __getitem__(self, index: int) -> Encoded:
-        row = Row._make([column[index] for column in self.rows]) if self.rows.kit[index] else None
-        return Encoded(self.topics[index], self.payloads[index], self.subjects[index], row)
+        return Encoded(self.topics[index], self.payloads[index], self.subjects[index])
 
-    def take(self, part: slice) -> "Block":
-        return Block(self.topics[part], self.payloads[part], self.subjects[part], self.rows.take(part))
+    def match_id(self, index: int) -> str:
+        return self.subjects[index].removeprefix(MATCH)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # One long text pickles many times faster than its pieces, none of which can hold a NUL.
-        texts = ["\0".join(column) for column in (self.payloads, self.subjects, *self.rows[:3])]
-        return _unpickled, (self.topics, texts, self.rows[3:])
+    def part(self, start: int, stop: int) -> "Block":
+        return self._chosen(slice(start, stop), self.tape.part(start, stop))
+
+    def backwards(self) -> "Block":
+        return self._chosen(slice(None, None, -1), self.tape.take(np.arange(len(self))[::-1]))
+
+    def _chosen(self, which: slice, tape: Tape) -> "Block":
+        return Block(self.topics[which], self.payloads[which], self.subjects[which], self.kits[which], tape)
 
 
-def _unpickled(topics: list[str], texts: list[str], numbers: Any) -> Block:
-    payloads, subjects, kits, a, b = (text.split("\0") if topics else [] for text in texts)
-    return Block(topics, payloads, subjects, Rows(kits, a, b, *numbers))
+def _kits_and_tape(events: Sequence[Event]) -> tuple[list[str], Tape]:
+    rows = [match_row(event) if type(event) is MatchFinished else _NO_ROW for event in events]
+    no_positions = [0] * len(rows)
+    return [row.kit for row in rows], tape_of(rows, no_positions, no_positions)
 
 
 def decoded(stored: Stretch) -> tuple[Block, list[int]]:
@@ -64,22 +70,12 @@ def decoded(stored: Stretch) -> tuple[Block, list[int]]:
     Only those keep their topics and payloads.
     """
     topics, payloads = stored.topics.split(SEPARATOR), stored.payloads.split(SEPARATOR)
-    events = map(decode, count(stored.first), topics, payloads)
-    subjects, cells, ruled_on = list[str](), list[Any](), set[str]()
-    # Decoding a few at a time keeps each step's code, and the events, in the processor's cache.
-    while few := list(islice(events, 64)):
-        for event in few:
-            if type(event) is MatchFinished:
-                subjects.append(MATCH + event.match_id)
-                cells += match_row(event)
-            else:
-                subjects.append(subject_of(event))
-                ruled_on.add(subjects[-1])
-                cells += NO_ROW
+    events = list(map(decode, count(stored.first), topics, payloads))
     if not len(topics) == len(payloads) == stored.size:
         raise StoreError(f"One of the {stored.size:,} events from position {stored.first} is damaged.")
-    block = Block([""] * stored.size, [""] * stored.size, subjects, Rows.of(cells))
-    others = list(compress(count(), map(ruled_on.__contains__, subjects)))
+    block = Block([""] * stored.size, [""] * stored.size, list(map(subject_of, events)), *_kits_and_tape(events))
+    ruled_on = {block.subjects[index] for index in np.flatnonzero(~block.is_new_match)}
+    others = [index for index, subject in enumerate(block.subjects) if subject in ruled_on]
     for index in others:
         block.topics[index], block.payloads[index] = topics[index], payloads[index]
     return block, others

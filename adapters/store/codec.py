@@ -1,46 +1,72 @@
 """Events as the log stores them: a versioned topic and readable JSON. This is the one decoder."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from pydantic import ValidationError
+from pydantic_core import ValidationError, from_json, to_json
 
-from rating_ledger.domain.admission import MATCH, subject_of
+from rating_ledger.domain import events as e
+from rating_ledger.domain.admission import subject_of
 from rating_ledger.domain.errors import BadInput, StoreError, describe, quoted
-from rating_ledger.domain.events import EVENT_TYPES, Event, MatchFinished
-from rating_ledger.projections.rows import Row, match_row
 
-# A closed table. A new shape of an event gets the next version here, and the old one stays readable.
-TOPICS = {f"{name}.1": model for name, model in EVENT_TYPES.items()}
-TOPIC_OF = {model: topic for topic, model in TOPICS.items()}
+# Each setting that rule sets gained after `RulesChanged.1`, with the value that leaves older results as they were.
+LATER_SETTINGS: dict[str, Any] = {}
+
+
+def _with_later_settings(stored: dict[str, Any]) -> dict[str, Any]:
+    return stored | {"rules": LATER_SETTINGS | stored["rules"]}
+
+
+class Topic(NamedTuple):
+    """`upcast` brings an older shape's JSON up to the model's as it is read. Stored bytes and hashes never change."""
+
+    model: type[e.Event]
+    upcast: Callable[[dict[str, Any]], dict[str, Any]] | None = None
+
+
+# Every topic that has ever been stored stays here. A model is written under the last of its topics.
+TOPICS = {
+    "MatchFinished.1": Topic(e.MatchFinished),
+    "MatchVoided.1": Topic(e.MatchVoided),
+    "MatchReinstated.1": Topic(e.MatchReinstated),
+    "MatchCorrected.1": Topic(e.MatchCorrected),
+    "DecayTick.1": Topic(e.DecayTick),
+    "SeasonEnded.1": Topic(e.SeasonEnded),
+    "RatingImported.1": Topic(e.RatingImported),
+    "RatingAdjusted.1": Topic(e.RatingAdjusted),
+    "RulesChanged.1": Topic(e.RulesChanged, _with_later_settings),
+    "EventRetracted.1": Topic(e.EventRetracted),
+    "PlayerBanned.1": Topic(e.PlayerBanned),
+    "PlayerUnbanned.1": Topic(e.PlayerUnbanned),
+}
+_WRITTEN_AS = {topic.model: name for name, topic in TOPICS.items()}
 
 
 class Encoded(NamedTuple):
     topic: str
     payload: str
     subject: str
-    row: Row | None  # Only a new match has one.
 
 
-def encode(event: Event, payload: str | None = None) -> Encoded:
-    topic = TOPIC_OF.get(type(event))
-    if topic is None:
+def encode(event: e.Event) -> Encoded:
+    if type(event) not in _WRITTEN_AS:
         raise BadInput(f"{quoted(event)} is not an event. Build one, such as MatchFinished, or use parse_event.")
-    if payload is None:
-        payload = event.__pydantic_serializer__.to_json(event, exclude_none=True).decode()
-    if type(event) is MatchFinished:
-        return tuple.__new__(Encoded, (topic, payload, MATCH + event.match_id, match_row(event)))
-    return Encoded(topic, payload, subject_of(event), None)
+    payload = event.__pydantic_serializer__.to_json(event, exclude_none=True).decode()
+    return Encoded(_WRITTEN_AS[type(event)], payload, subject_of(event))
 
 
-def decode(position: int, topic: str, payload: str | bytes) -> Event:
-    model = TOPICS.get(topic)
-    if model is None:
+def decode(position: int, topic: str, payload: str | bytes) -> e.Event:
+    if topic not in TOPICS:
         raise StoreError(
             f"Position {position} holds an event of unknown type {quoted(topic)}. "
             "If a newer rating-ledger wrote it, upgrade."
         )
+    model, upcast = TOPICS[topic]
     try:
-        event: Event = model.__pydantic_validator__.validate_json(payload)
-    except ValidationError as error:
-        raise StoreError(f"The event at position {position} is damaged: {describe(error)}") from None
+        event: e.Event = model.__pydantic_validator__.validate_json(
+            to_json(upcast(from_json(payload))) if upcast else payload
+        )
+    except (ValueError, KeyError, TypeError) as error:
+        cause = describe(error) if isinstance(error, ValidationError) else "it is not JSON of the right shape"
+        raise StoreError(f"The event at position {position} is damaged: {cause}") from None
     return event

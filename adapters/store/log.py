@@ -1,26 +1,42 @@
 """Looking things up in the log, as of one transaction."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from eventsourcing.persistence import EventStore, JSONTranscoder
 from sqlalchemy import func, select
 
-from rating_ledger.adapters.store.blocks import SEPARATOR, Stretch
-from rating_ledger.adapters.store.codec import decode
+from rating_ledger.adapters.database.schema import PROJECTION, STREAM, events, subjects
+from rating_ledger.adapters.database.sql import Among, Session, given, literally
+from rating_ledger.adapters.store.codec import TOPICS, decode
 from rating_ledger.adapters.store.mapper import LedgerMapper
-from rating_ledger.adapters.store.recorder import Head, Recorder, head_of
-from rating_ledger.adapters.store.schema import PROJECTION, STREAM, events, subjects
-from rating_ledger.adapters.store.sql import Among, Session, given, literally
+from rating_ledger.adapters.store.recorder import Head, LogRow, Recorder, head_of
 from rating_ledger.domain.admission import CALENDAR, MATCH
 from rating_ledger.domain.errors import StoreError
 from rating_ledger.domain.events import Recorded
 from rating_ledger.domain.values import from_us
-from rating_ledger.projections.sizes import BLOCK_EVENTS
+from rating_ledger.projections.tape.sizes import BLOCK_EVENTS
 
-Stored = tuple[int, str, str, int, str]
-"""Position, topic, payload, recording time and actor."""
+SEPARATOR = "\x1e"  # No JSON holds this character.
+
+
+class Stored(NamedTuple):
+    position: int
+    topic: str
+    payload: str
+    recorded_us: int
+    actor: str
+
+
+class Stretch(NamedTuple):
+    """Stored events, joined by the database: making an object of each would cost a third of decoding it."""
+
+    first: int
+    size: int
+    topics: str
+    payloads: str
+
 
 _MAPPER = LedgerMapper(JSONTranscoder())
 _e, _s = events.c, subjects.c
@@ -66,31 +82,36 @@ class Log:
         records: Any = self.store.get(STREAM, gt=position, limit=limit)
         return list(records)
 
+    def first_after(self, position: int, models: Container[type]) -> list[Recorded]:
+        """The first event of one of these types, if there is one."""
+        topics = [name for name, topic in TOPICS.items() if topic.model in models]
+        return list(map(_MAPPER.to_domain_event, self.recorder.select_notifications(position + 1, 1, topics=topics)))
+
     def stored(self, positions: Iterable[int]) -> list[Stored]:
-        return self.session.rows(_AT, positions=list(positions))
+        return list(map(Stored._make, self.session.rows(_AT, positions=list(positions))))
 
     def records(self, positions: Iterable[int]) -> list[Recorded]:
         return [recorded(stored) for stored in sorted(self.stored(positions))]
 
     def calendar_from(self, position: int) -> list[Stored]:
-        return self.session.rows(_CALENDAR, first=position)
+        return list(map(Stored._make, self.session.rows(_CALENDAR, first=position)))
 
     def about(self, wanted: Sequence[str]) -> list[tuple[str, int]]:
         return sorted(self.session.rows(_ABOUT, subjects=list(wanted)))
 
-    def rows(self) -> Iterator[Any]:
+    def rows(self) -> Iterator[LogRow]:
         """Every row of the log, whole and unchecked."""
         after = -(2**31)
-        while rows := self.session.rows(_WHOLE, after=after):
+        while rows := list(map(LogRow._make, self.session.rows(_WHOLE, after=after))):
             yield from rows
-            after = rows[-1][0]
+            after = rows[-1].position
 
     def stretches(self, size: int) -> Iterator[Stretch]:
         for first in range(1, self.head.position + 1, size):
             span = range(first, min(first + size, self.head.position + 1))
             stretch = Stretch(first, *self.session.rows(_STRETCH, first=first, last=span[-1])[0])
             if stretch.size != len(span):
-                missing = min(set(span) - {row[0] for row in self.stored(span)})
+                missing = min(set(span) - {row.position for row in self.stored(span)})
                 raise StoreError(f"The log has no position {missing}. Restore it from a backup or an export.")
             yield stretch
 
@@ -106,4 +127,4 @@ class Log:
         """The ids that sort near this one, or near the first half of it."""
         stems = {match_id, match_id.lower(), match_id[: len(match_id) // 2]}
         rows = [row for s in stems for q in (_FROM, _UP_TO) for row in self.session.rows(q, subject=MATCH + s)]
-        return [subject[1:] for (subject,) in rows if subject[0] == MATCH]
+        return [subject.removeprefix(MATCH) for (subject,) in rows if subject.startswith(MATCH)]

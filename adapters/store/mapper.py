@@ -5,8 +5,8 @@ from typing import Any
 
 from eventsourcing.persistence import Mapper, Notification, StoredEvent
 
+from rating_ledger.adapters.database.schema import STREAM
 from rating_ledger.adapters.store.codec import decode, encode
-from rating_ledger.adapters.store.schema import STREAM
 from rating_ledger.domain.events import Recorded
 from rating_ledger.domain.values import from_us
 
@@ -33,7 +33,7 @@ class LedgerMapper(Mapper[Any]):
     def to_stored_event(self, domain_event: Any) -> StoredEvent:
         if not isinstance(domain_event, Recorded):
             return super().to_stored_event(domain_event)
-        topic, payload, *_ = encode(domain_event.event)
+        topic, payload, _ = encode(domain_event.event)
         return StoredEvent(STREAM, domain_event.position, topic, payload.encode())
 
     def to_domain_event(self, stored_event: StoredEvent) -> Any:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import delete, select
 
+from rating_ledger.adapters.database.schema import names
+from rating_ledger.adapters.database.sql import Among, Session
 from rating_ledger.adapters.store import search
-from rating_ledger.adapters.store.schema import names
-from rating_ledger.adapters.store.sql import Among, Session
+from rating_ledger.domain.values import checked_id
 
 _ALL = select(names).order_by(names.c.player)
 _OF_PLAYERS = select(names).where(Among(names.c.player, "players"))
@@ -22,6 +23,10 @@ def names_of(session: Session, players: Iterable[str]) -> dict[str, str]:
 
 
 def set_names(session: Session, display_names: Mapping[str, str | None]) -> None:
+    for player, name in display_names.items():
+        checked_id(player, "player")
+        if name is not None:
+            checked_id(name, "name")
     new = {player: name for player, name in display_names.items() if name is not None}
     search.rename(session, names_of(session, display_names), new)
     session.rows(_REMOVE, players=list(display_names))

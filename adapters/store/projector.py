@@ -1,154 +1,176 @@
 """From a batch of events to what must change in the tape and the read tables, and storing that."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import partial
-from itertools import chain
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, compress, count
+from operator import attrgetter
+from typing import Any, NamedTuple
+from zlib import crc32
 
+import numpy as np
 from eventsourcing.persistence import Tracking
 
-from rating_ledger.adapters.kits import each_kit
+from rating_ledger.adapters.database import schema
+from rating_ledger.adapters.engines import each_kit, engine_for
 from rating_ledger.adapters.store.batch import Batch
-from rating_ledger.adapters.store.schema import PROJECTION, search, seats
 from rating_ledger.adapters.store.search import id_entries
 from rating_ledger.adapters.store.tables import Tables
-from rating_ledger.adapters.store.tapes import Tail, Tapes
-from rating_ledger.domain.calendar import Moment
+from rating_ledger.adapters.store.tapes import TapeChange, Tapes
 from rating_ledger.domain.events import PlayerRuling
-from rating_ledger.domain.match import Side
-from rating_ledger.projections.chunks import KitTape, TapeChange, read_undo
-from rating_ledger.projections.edits import Edits
-from rating_ledger.projections.engine import Engine, engine_for
-from rating_ledger.projections.replay import Timeline
-from rating_ledger.projections.rewind import rewind
-from rating_ledger.projections.seats import Change, Seat, changes_between, seats_from_states
-from rating_ledger.projections.sizes import Sizes
-from rating_ledger.projections.tracing import trace
-from rating_ledger.projections.update import KitUpdate, replay_twice
+from rating_ledger.domain.standing import State
+from rating_ledger.domain.timeline import Timeline
+from rating_ledger.domain.trace import Trace
+from rating_ledger.projections.records import to_array
+from rating_ledger.projections.replay.difference import Difference, difference
+from rating_ledger.projections.replay.engine import Engine
+from rating_ledger.projections.replay.replay import Watch, by_origin
+from rating_ledger.projections.replay.windows import Window, in_narrowest, is_worth_a_snapshot
+from rating_ledger.projections.standing_rows import StandingRow
+from rating_ledger.projections.tape.chunks import Chunk, KitTape, amended, as_one, merged, rows_in, snapshot_before
+from rating_ledger.projections.tape.edits import Edits
+from rating_ledger.projections.tape.roster import in_id_order
+from rating_ledger.projections.tape.sizes import Sizes, slices_of
+from rating_ledger.projections.tape.snapshots import Snapshot
+from rating_ledger.projections.views.standings import Change, changes_between
+
+
+class KitUpdate(NamedTuple):
+    tape: TapeChange
+    difference: Difference
+    players: Sequence[str]  # Those in the difference.
 
 
 class Projection:
     """What takes the read tables from position `since` to the end of a batch. It stores nothing until `write`.
 
-    `watch` names, by kit, the rows whose arithmetic is wanted. A `preview` skips what only storing needs.
+    `watch` has the origins of the rows whose traces are wanted. A `preview` skips what only storing needs.
     """
 
     def __init__(
-        self,
-        batch: Batch,
-        since: int,
-        sizes: Sizes,
-        watch: Mapping[str, Collection[int]] | None = None,
-        preview: bool = False,
-        can_rewind: bool = True,
+        self, batch: Batch, since: int, tracked: int, sizes: Sizes, watch: Collection[int] = (), preview: bool = False
     ) -> None:
-        calendar = batch.calendar.plus(batch.calendar_records)
-        self.batch, self.timeline = batch, Timeline.of(calendar, batch.position)
-        self._since, self._sizes, self._watch, self._preview = since, sizes, watch or {}, preview
-        self._tables, self._tapes = Tables(batch.log.session, calendar, batch.position), Tapes(batch.log.session, sizes)
-        self._updates: list[KitUpdate] = []
-        self._with_new_pages: list[str] = []
+        log, calendar = batch.past.log, batch.past.calendar.plus(batch.past.new_in_calendar)
+        self.batch, self._sizes, self._to_store = batch, sizes, not preview
+        self._old, self.timeline = Timeline.of(calendar, since), Timeline.of(calendar, batch.position)
+        self._tables, self._tapes = Tables(log.session, calendar, batch.position), Tapes(log.session, sizes)
+        self._watch = Watch.of_origins(watch) if watch else None
 
-        edits, old = batch.editor.by_kit(), Timeline.of(calendar, since) if since else None
-        if old and can_rewind and since == batch.start and old.agrees_with(self.timeline):
-            to_replay = self._rewind_each(edits)
-            if self.timeline.settled_us != old.settled_us and old.rules.decay_per_day:
-                self._updates += list(self._decay(old.settled_us, but_not=to_replay))
+        edits = batch.editor.by_kit()
+        # Snapshots and table rows can be built on only if they are up to date, and the calendar has not shifted.
+        if since == tracked == batch.start and self._old.agrees_with(self.timeline):
+            self._updates, from_the_start = self._from_snapshots(edits)
         else:
-            to_replay = sorted({*self._tables.kits(), *edits})
-        if to_replay:
-            self._updates += self._replay(to_replay, edits, old)
+            self._updates, from_the_start = [], sorted({*self._tables.kits(), *edits})
+        if from_the_start:
+            engine_for(2 * sum(edits[kit].added.size for kit in from_the_start if kit in edits))
+            tapes = list(map(self._tapes.load, from_the_start))
+            self._updates += each_kit(
+                tapes, lambda e, tape: self._whole(e, tape, edits.get(tape.kit, Edits())), passes=2
+            )
 
-    def sides(self) -> dict[int, tuple[Side, Side]]:
-        return {origin: pair for update in self._updates for origin, pair in update.sides.items()}
-
-    def sides_again(self, kit: str, moments: Collection[Moment]) -> dict[int, tuple[Side, Side]]:
-        """Once written: the arithmetic of rated rows that were already there."""
-        tail, origins = self._tapes.tails([kit])[kit], {origin for _, origin in moments}
-        if update := self._rewind(kit, tail, Edits(), origins, min(moments)):
-            return update.sides
-        last_us, last_origin = max(moments)
-        timeline = Timeline.of(self.timeline.calendar, self.batch.position, until=(last_us, last_origin + 1))
-        return trace(self._tapes.chunks(kit, tail.roster_size), tail.roster_size, moments, timeline, self.timeline)
+    def traces(self) -> dict[int, list[Trace]]:
+        return {
+            origin: step for update in self._updates for origin, step in by_origin(update.difference.traces).items()
+        }
 
     def changes(self) -> list[Change]:
-        return changes_between(pair for update in self._updates for pair in update.pairs())
+        pairs = (update.difference.pairs(update.tape.kit, update.players) for update in self._updates)
+        return changes_between(chain.from_iterable(pairs))
 
     def write(self) -> None:
-        log, calendar = self.batch.log, self.timeline.calendar
-        self._tapes.save([update.tape for update in self._updates])
-        for kit in self._with_new_pages:
-            self._tapes.seal_old_pages(kit, calendar.last_boundary)
-        rulings = [record.event for record in calendar.after(self._since)]
-        relist = {event.player for event in rulings if isinstance(event, PlayerRuling)}
-        # A large import or a rebuild has stored the rosters already, so then anyone may be new to the tables.
-        is_catching_up = self._since < self.batch.start
-        newcomers = {player for update in self._updates for player in update.tape.newcomers}
+        """Store the batch, and all that follows from it."""
+        log, updates = self.batch.past.log, self._updates
+        if self.batch.size:
+            self.batch.write()
+        self._tapes.save([update.tape for update in updates])
+        if crc32(str(self.batch.position).encode()) % self._sizes.writes_between_merges == 0:
+            self._tapes.merge_small_chunks([update.tape.kit for update in updates], self.timeline)
+        log.session.upsert(schema.standings, chain.from_iterable(map(_table_rows, updates)))
 
-        def changed_seats() -> Iterator[list[Seat]]:
-            for update in self._updates:
-                relist.update(update.were_placed)
-                for some in update.seats():
-                    relist.update([seat.player for seat in some if seat.placed])
-                    if is_catching_up:
-                        newcomers.update([seat.player for seat in some])
-                    yield some
+        rulings = [record.event for record in self.timeline.calendar.after(self._old.known_at)]
+        to_relist, may_be_new = {event.player for event in rulings if isinstance(event, PlayerRuling)}, set[str]()
+        for update in updates:
+            before, after, players = update.difference.before, update.difference.after, update.players
+            to_relist.update(compress(players, (before.placed | after.placed).tolist()))
+            may_be_new.update(compress(players, (~before.begun).tolist()))
+        self._tables.relist(to_relist)
+        log.session.upsert(schema.search, id_entries(may_be_new))
+        log.recorder.insert_tracking(Tracking(schema.PROJECTION, self.batch.position))
 
-        log.session.upsert(seats, chain.from_iterable(changed_seats()))
-        log.session.upsert(search, id_entries(newcomers))
-        self._tables.relist(relist)
-        log.recorder.insert_tracking(Tracking(PROJECTION, self.batch.position))
+    def _whole(self, engine: Engine, stored: KitTape, edits: Edits) -> KitUpdate:
+        known, tape = stored.roster.size, stored.amended(edits, self._sizes)
+        chunks, roster = merged(tape.chunks, self.timeline, self._sizes, as_one), tape.roster
+        found = self._difference(engine, Window(chunks, roster.size))
+        newcomers = roster.players[known:] if roster.size > known else ()
+        change = TapeChange(tape.kit, stored.chunks, chunks, known, newcomers, found.snapshots)
+        return KitUpdate(change, found, roster.players_in(found.after.slots))
 
-    def _rewind_each(self, edits: Mapping[str, Edits]) -> list[str]:
-        """Update the kits whose pages reach back far enough, and give the others."""
-        others = []
-        for kit, tail in self._tapes.tails(edits).items():
-            own = edits[kit]
-            is_few = own.rows.size + len(own.ends) <= self._sizes.rewind_rows
-            if is_few and (update := self._rewind(kit, tail, own, self._watch.get(kit, ()), own.earliest())):
-                self._updates.append(update)
-                self._with_new_pages += [kit] * (len(update.tape.new) > len(update.tape.old))
-            else:
+    def _from_snapshots(self, edits: Mapping[str, Edits]) -> tuple[list[KitUpdate], list[str]]:
+        """The updates of the kits that can begin partway, and the other kits."""
+        # A tick, or retracting one, adds no row. It changes only what is shown of idle standings.
+        idle: defaultdict[str, list[StandingRow]] = defaultdict(list)
+        if self._old.settled_us != self.timeline.settled_us and self.timeline.rules.decay_per_day:
+            for row in self._tables.decaying(max(self._old.settled_us, self.timeline.settled_us)):
+                idle[row.kit].append(row)
+        others = [kit for kit, own in edits.items() if own.added.size + len(own.ends) > self._sizes.few_edits]
+        earliest = {kit: edits.get(kit, Edits()).earliest() for kit in sorted({*edits, *idle}.difference(others))}
+        sizes = self._tapes.roster_sizes(earliest) if earliest else {}
+        recent = self._tapes.since(sizes, min(earliest.values())) if earliest else {}
+
+        updates = []
+        for kit, moment in earliest.items():
+            chunks = [chunk for chunk in recent[kit] if chunk.last >= moment]
+            start = min([moment, *(chunk.first for chunk in chunks[:1])])
+            if self.timeline.has_boundary_between(start) or self._is_most_of_the_tape(kit, sizes[kit], chunks):
                 others.append(kit)
-        return others
+            else:
+                window = Window(chunks, sizes[kit], start, snapshot_before(chunks), has_every_rival=False)
+                updates.append(self._partway(kit, window, edits.get(kit, Edits()), idle[kit]))
+        return updates, others
 
-    def _rewind(self, kit: str, tail: Tail, edits: Edits, watch: Collection[int], earliest: Moment) -> KitUpdate | None:
-        last, boundary = tail.last, self.timeline.calendar.last_boundary
-        if earliest < boundary:
-            return None
-        pages, open_page = [], None
-        if last and earliest <= last.last:
-            pages = [last] if earliest > last.first else self._tapes.since(kit, earliest)
-            if any(page.undo is None or page.first < boundary for page in pages):
-                return None
-        elif last and last.undo is not None and last.first > boundary and last.size < self._sizes.page_rows:
-            open_page = last
-        stored = self._tables.seats_in(kit, [*edits.players, *(player for player, _ in read_undo(pages).values())])
-        newcomers = [player for player in edits.players if player not in stored]
-        change, find_rival = (
-            TapeChange(kit, pages, (), {}, tail.roster_size, newcomers),
-            partial(self._tables.rival, kit),
+    def _is_most_of_the_tape(self, kit: str, slots: int, chunks: Sequence[Chunk]) -> bool:
+        rows = rows_in(chunks)
+        return rows > self._sizes.chunk_rows and not is_worth_a_snapshot(
+            rows, rows_in(self._tapes.since({kit: slots})[kit])
         )
-        return rewind(change, edits, open_page, stored, self.timeline, watch, find_rival, self._sizes)
 
-    def _replay(self, kits: list[str], edits: Mapping[str, Edits], old: Timeline | None) -> list[KitUpdate]:
-        def replay(engine: Engine, tape: KitTape) -> KitUpdate:
-            own, watch = edits.get(tape.kit, Edits()), self._watch.get(tape.kit, ())
-            return replay_twice(engine, tape, own, old, self.timeline, watch, self._sizes, not self._preview)
+    def _partway(self, kit: str, stored: Window, edits: Edits, idle: list[StandingRow]) -> KitUpdate:
+        """A player who is not in the window's chunks has not changed since its start, so their table row will do."""
+        named = edits.added.participants.player.tolist()
+        rows = {row.player: row for row in [*idle, *(self._tables.rows_in(kit, named) if named else ())]}
+        newcomers = [player for player in dict.fromkeys(named) if player not in rows]
+        rows |= {player: StandingRow(player=player, slot=slot) for player, slot in zip(newcomers, count(stored.slots))}
+        added = edits.added.with_players(np.array([rows[player].slot for player in named], np.uint32))
+        chunks = amended(stored.chunks, added, edits.ends, self._sizes)
+        window = replace(stored, chunks=chunks, slots=stored.slots + len(newcomers)).with_players(
+            _snapshot_of(rows.values())
+        )
 
-        engine_for(2 * sum(edits[kit].rows.size for kit in kits if kit in edits))
-        return each_kit([self._tapes.load(kit) for kit in kits], replay, passes=2 if old else 1)
+        def windows() -> Iterator[Window]:
+            yield window
+            rivals = self._tables.rivals(kit, window.start.at_us, window.players())
+            yield replace(window.with_players(_snapshot_of(rivals)), has_every_rival=True)
 
-    def _decay(self, was_settled_us: int, but_not: Collection[str]) -> Iterable[KitUpdate]:
-        """A tick, or retracting one, changes only what is shown, so the idle standings need no replay."""
-        rules, settled_us = self.timeline.rules, self.timeline.settled_us
-        done = {(seat.player, seat.kit) for update in self._updates for _, seat in update.pairs()}
-        idle: defaultdict[str, list[Seat]] = defaultdict(list)
-        for seat in self._tables.decaying(max(settled_us, was_settled_us)):
-            if seat.kit not in but_not and seat[:2] not in done:
-                idle[seat.kit].append(seat)
-        for kit, old in idle.items():
-            new = seats_from_states(kit, rules, settled_us, [(seat.player, seat.slot, seat.state()) for seat in old])
-            yield KitUpdate(TapeChange(kit)).with_seats(
-                [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]
-            )
+        engine = engine_for(2 * rows_in(chunks) + len(idle))
+        found = in_narrowest(windows(), lambda each: self._difference(engine, each))
+        slots, players = found.after.slots.tolist(), {row.slot: player for player, row in rows.items()}
+        players |= self._tapes.players(kit, [slot for slot in slots if slot not in players])
+        change = TapeChange(kit, stored.chunks, chunks, stored.slots, newcomers, found.snapshots)
+        return KitUpdate(change, found, [players[slot] for slot in slots])
+
+    def _difference(self, engine: Engine, window: Window) -> Difference:
+        return difference(engine, window, self._old, self.timeline, self._watch, self._to_store)
+
+
+def _snapshot_of(rows: Collection[StandingRow]) -> Snapshot:
+    ordered = sorted(rows, key=attrgetter("slot"))
+    return Snapshot(np.array([row.slot for row in ordered], np.uint32), to_array(State, ordered))
+
+
+def _table_rows(update: KitUpdate) -> Iterator[tuple[Any, ...]]:
+    """In the order of the table, which may not fit in the database's cache."""
+    order = in_id_order(update.players)
+    for part in slices_of(order):
+        players = [update.players[index] for index in order[part].tolist()]
+        yield from update.difference.after.take(order[part]).values(update.tape.kit, players)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from datetime import datetime
 from hashlib import sha256
+from itertools import repeat
 from time import time_ns
 from typing import Any, NamedTuple, NoReturn
 from uuid import UUID
@@ -10,15 +12,29 @@ from uuid import UUID
 from eventsourcing.persistence import IntegrityError, ProcessRecorder, StoredEvent, Tracking
 from sqlalchemy import select, update
 
+from rating_ledger.adapters.database.schema import STREAM, events
+from rating_ledger.adapters.database.schema import tracking as tracked
+from rating_ledger.adapters.database.sql import Among, Session, given
 from rating_ledger.adapters.store.mapper import ChainedEvent
-from rating_ledger.adapters.store.schema import STREAM, events
-from rating_ledger.adapters.store.schema import tracking as tracked
-from rating_ledger.adapters.store.sql import Among, Session, given
-from rating_ledger.domain.values import LAST_POSITION
+from rating_ledger.domain.errors import StoreError
+from rating_ledger.domain.values import LAST_POSITION, from_us
 
-Transaction = Callable[[], AbstractContextManager[Session]]
-LogRow = tuple[int, str, int, str, int, str, bytes, str]
-"""The columns of `events`."""
+Begin = Callable[[], AbstractContextManager[Session]]
+Stamp = tuple[int, str]
+"""The time at which an event is recorded, and its actor."""
+
+
+class LogRow(NamedTuple):
+    """The columns of `events`."""
+
+    position: int
+    originator_id: str
+    originator_version: int
+    topic: str
+    recorded_us: int
+    actor: str
+    hash: bytes
+    payload: str
 
 
 class Head(NamedTuple):
@@ -44,9 +60,13 @@ def now_us() -> int:
     return time_ns() // 1000
 
 
-def link(previous: bytes, position: int, topic: str, recorded_us: int, actor: str, payload: str) -> bytes:
+def now() -> datetime:
+    return from_us(now_us())
+
+
+def link(previous: bytes, position: int, topic: str, recorded_us: int, actor: str, payload: bytes) -> bytes:
     """An event's hash. No field before the payload can hold a NUL, so the fields cannot run together."""
-    return sha256(previous + f"{position}\0{topic}\0{recorded_us}\0{actor}\0{payload}".encode()).digest()
+    return sha256(previous + f"{position}\0{topic}\0{recorded_us}\0{actor}\0".encode() + payload).digest()
 
 
 def head_of(session: Session) -> Head:
@@ -54,17 +74,17 @@ def head_of(session: Session) -> Head:
     return Head(*rows[0]) if rows else Head()
 
 
-def chained(head: Head, recorded_us: int, entries: Iterable[tuple[str, str, str]]) -> Iterator[LogRow]:
-    """The rows that follow `head` in the ledger's stream, from a topic, payload and actor each."""
+def _chained(head: Head, stored_events: Iterable[StoredEvent], stamps: Iterable[Stamp]) -> Iterator[tuple[Any, ...]]:
     position, _, last = head
-    for topic, payload, actor in entries:
+    for stored, (recorded_us, actor) in zip(stored_events, stamps, strict=False):
         position += 1
-        last = link(last, position, topic, recorded_us, actor, payload)
-        yield position, STREAM, position, topic, recorded_us, actor, last, payload
+        last = link(last, position, stored.topic, recorded_us, actor, stored.state)
+        stream, version = str(stored.originator_id), stored.originator_version
+        yield position, stream, version, stored.topic, recorded_us, actor, last, stored.state.decode()
 
 
 class Recorder(ProcessRecorder):
-    def __init__(self, reading: Transaction, writing: Transaction) -> None:
+    def __init__(self, reading: Begin, writing: Begin) -> None:
         self._reading, self._writing = reading, writing
 
     @classmethod
@@ -72,19 +92,19 @@ class Recorder(ProcessRecorder):
         return cls(lambda: nullcontext(session), lambda: nullcontext(session))
 
     def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> Sequence[int]:
-        """Takes `actor` and `tracking`. It checks no rating rule: results go through `Ledger.append`."""
+        """The one way into the log. It takes `tracking` and `stamps`, and judges nothing: see `Batch`."""
         with self._writing() as session:
             if kwargs.get("tracking"):
                 Recorder.within(session).insert_tracking(kwargs["tracking"])
-            head, actor = head_of(session), kwargs.get("actor", "")
-            entries = [(stored.topic, stored.state.decode(), actor) for stored in stored_events]
-            linked = zip(chained(head, max(now_us(), head.recorded_us), entries), stored_events, strict=True)
-            rows = [(row[0], str(s.originator_id), s.originator_version, *row[3:]) for row, s in linked]
+            head = head_of(session)
+            if head.position + len(stored_events) > LAST_POSITION:
+                raise StoreError(f"A ledger holds at most {LAST_POSITION:,} events.")
+            stamps = kwargs.get("stamps") or repeat((max(now_us(), head.recorded_us), ""))
             try:
-                session.insert(events, rows)
+                session.insert(events, _chained(head, stored_events, stamps))
             except session.dialect.loaded_dbapi.IntegrityError as error:
                 raise IntegrityError(str(error)) from None
-        return [row[0] for row in rows]
+        return list(range(head.position + 1, head.position + 1 + len(stored_events)))
 
     def select_events(
         self,
@@ -101,9 +121,8 @@ class Recorder(ProcessRecorder):
             version.between(0 if gt is None else gt + 1, LAST_POSITION if lte is None else lte),
         )
         with self._reading() as session:
-            return list(
-                map(_notification, session.rows(query.order_by(version.desc() if desc else version).limit(limit)))
-            )
+            rows = session.rows(query.order_by(version.desc() if desc else version).limit(limit))
+        return list(map(_notification, rows))
 
     def select_notifications(
         self,

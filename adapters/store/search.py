@@ -5,12 +5,12 @@ from unicodedata import normalize
 
 from sqlalchemy import delete, exists, select
 
-from rating_ledger.adapters.store.schema import search, seats
-from rating_ledger.adapters.store.sql import Session, given, literally
+from rating_ledger.adapters.database.schema import search, standings
+from rating_ledger.adapters.database.sql import Session, given, literally
 
 Entry = tuple[str, str, bool]
 _s = search.c
-_HAS_PLAYED = exists().where(seats.c.player == _s.player)
+_HAS_PLAYED = exists().where(standings.c.player == _s.player)
 _IN_ORDER = select(_s.player).where(_HAS_PLAYED).order_by(_s.folded, _s.player).limit(given("limit"))
 # An exact match sorts before everything else that starts with it.
 _STARTING = _IN_ORDER.where(_s.folded >= given("text"), _s.folded <= given("last"))

@@ -2,34 +2,37 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import starmap
 from math import floor
+from operator import attrgetter
 
 from sqlalchemy import and_, delete, func, or_, select
 
-from rating_ledger.adapters.store.schema import board_counts, boards, rosters, seats
-from rating_ledger.adapters.store.sql import Among, Session, given
+from rating_ledger.adapters.database.schema import board_counts, boards, rosters, standings
+from rating_ledger.adapters.database.sql import Among, Session, given
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.scores import score_of
 from rating_ledger.domain.values import DAY_US
-from rating_ledger.projections.boards import EVERYONE, View, board_ratings
-from rating_ledger.projections.seats import Seat
-from rating_ledger.projections.sizes import slices_of
+from rating_ledger.projections.standing_rows import StandingRow
+from rating_ledger.projections.tape.sizes import slices_of
+from rating_ledger.projections.views.boards import EVERYONE, View, board_ratings
 
-_s, _b, _n = seats.c, boards.c, board_counts.c
-_OF_PLAYERS = select(seats).where(Among(_s.player, "players"))
+_s, _b, _n = standings.c, boards.c, board_counts.c
+_OF_PLAYERS = select(standings).where(Among(_s.player, "players"))
 _IN_KIT = _OF_PLAYERS.where(_s.kit == given("kit"))
-_ALL = select(seats).where(_s.begun == 1).order_by(_s.kit, _s.player).limit(given("limit")).offset(given("offset"))
-_IDLE = select(seats).where(_s.begun == 1, _s.last_played_us <= given("us"), _s.undecayed > given("rating"))
+_ALL = select(standings).where(_s.begun).order_by(_s.kit, _s.player).limit(given("limit")).offset(given("offset"))
+_IDLE = select(standings).where(_s.begun, _s.last_played_us <= given("us"), _s.rating > given("rating"))
 _RIVAL = (
-    select(seats)
-    .where(_s.kit == given("kit"), _s.level == given("level"), _s.begun == 1)
-    .where(_s.last_played_us > given("us"), ~Among(_s.player, "players"))
+    select(standings)
+    .where(_s.kit == given("kit"), _s.level == given("level"), _s.begun, ~Among(_s.slot, "slots"))
+    .where(_s.last_played_us.between(given("active_us"), given("us")))
+    .order_by(_s.last_played_us.desc())
     .limit(1)
 )
 _FROM = select(_s.player).where(_s.player >= given("player")).order_by(_s.player).limit(400)
 _KITS = select(rosters.c.kit).where(rosters.c.first_slot == 0).order_by(rosters.c.kit)
-_PLACED = select(_s.player, _s.kit, _s.rating).where(Among(_s.player, "players"), _s.placed)
-_ENTRIES = select(boards).where(Among(_b.player, "players"))
+_PLACED = select(_s.player, _s.kit, _s.shown_rating).where(Among(_s.player, "players"), _s.placed)
+_ENTRIES = select(_b.player, _b.board, _b.rating).where(Among(_b.player, "players"))
 _UNLIST = delete(boards).where(_b.board == given("board"), Among(_b.player, "players"))
 _ON_BOARD = _b.board == given("board")
 _PAGE = (
@@ -57,14 +60,16 @@ class Tables(View):
     def kits(self) -> list[str]:
         return [kit for (kit,) in self._session.rows(_KITS)]
 
-    def all_seats(self, limit: int = EVERYONE, offset: int = 0) -> Iterator[Seat]:
-        return map(Seat._make, self._session.rows(_ALL, limit=limit, offset=offset))
+    def all_rows(self, limit: int = EVERYONE, offset: int = 0) -> Iterator[StandingRow]:
+        return starmap(StandingRow, self._session.rows(_ALL, limit=limit, offset=offset))
 
-    def seats_of(self, *players: str) -> list[Seat]:
-        return sorted(map(Seat._make, self._session.rows(_OF_PLAYERS, players=list(players))))
+    def rows_of(self, *players: str) -> list[StandingRow]:
+        return sorted(
+            starmap(StandingRow, self._session.rows(_OF_PLAYERS, players=list(players))), key=attrgetter("kit")
+        )
 
-    def seats_in(self, kit: str, players: Iterable[str]) -> dict[str, Seat]:
-        return {row[0]: Seat._make(row) for row in self._session.rows(_IN_KIT, kit=kit, players=list(players))}
+    def rows_in(self, kit: str, players: Iterable[str]) -> list[StandingRow]:
+        return list(starmap(StandingRow, self._session.rows(_IN_KIT, kit=kit, players=list(players))))
 
     def page(self, board: str, offset: int, limit: int) -> Sequence[tuple[str, float]]:
         below = float("inf")
@@ -86,23 +91,25 @@ class Tables(View):
         stems = {spelling[:length] for spelling in spellings for length in (1, 3, len(player) - 2, len(player))}
         return {name for stem in stems for (name,) in self._session.rows(_FROM, player=stem)}
 
-    def decaying(self, settled_us: int) -> Iterator[Seat]:
-        """The seats that may have lost points by `settled_us`."""
+    def decaying(self, settled_us: int) -> Iterator[StandingRow]:
+        """The standings that may have lost points by `settled_us`."""
         idle_since = settled_us - (self.rules.inactive_after_days + 1) * DAY_US
         rows = self._session.rows(_IDLE, us=idle_since, rating=self.rules.decay_from)
-        return map(Seat._make, rows)
+        return starmap(StandingRow, rows)
 
-    def rival(self, kit: str, tier: int, at_us: int, players: Collection[str]) -> Seat | None:
-        """A standing above `tier` that is active at `at_us`, other than those of `players`."""
-        since, known = at_us - self.rules.inactive_after_days * DAY_US, list(players)
-        # One level at a time: given several, SQLite walks their idle standings too.
-        for level in range(tier + 1, len(self.rules.tiers)):
-            for row in self._session.rows(_RIVAL, kit=kit, level=level, us=since, players=known):
-                return Seat._make(row)
-        return None
+    def rivals(self, kit: str, at_us: int, but_not: list[int]) -> list[StandingRow]:
+        """In each tier, who stays active longest of those whose last match was by `at_us`, other than some slots."""
+        where = {
+            "kit": kit,
+            "us": at_us,
+            "active_us": at_us - self.rules.inactive_after_days * DAY_US,
+            "slots": but_not,
+        }
+        levels = range(1, len(self.rules.tiers))
+        return [StandingRow(*row) for level in levels for row in self._session.rows(_RIVAL, level=level, **where)]
 
     def relist(self, players: Collection[str]) -> None:
-        """Make the boards agree with these players' seats and bans."""
+        """Make the boards agree with these players' standings and bans."""
         ordered = sorted(players)
         for part in slices_of(ordered):
             self._relist(ordered[part])
@@ -112,21 +119,20 @@ class Tables(View):
         for player, kit, rating in self._session.rows(_PLACED, players=players):
             if player not in self.bans:
                 placed[player][kit] = rating
-        old = {(row[0], row[1]): row for row in self._session.rows(_ENTRIES, players=players)}
+        old = {(player, board): rating for player, board, rating in self._session.rows(_ENTRIES, players=players)}
         changed, counts = [], Counter[tuple[str, int]]()
         for player, kits in placed.items():
             for board, rating in board_ratings(kits, self.rules).items():
-                entry = old.pop((player, board), None)
-                if entry is None or entry[3] != rating:
+                if (was := old.pop((player, board), None)) != rating:
                     score = score_of(rating)
                     changed.append((player, board, score, rating))
                     counts[board, floor(score)] += 1
-                    if entry:
-                        counts[board, floor(entry[2])] -= 1
+                    if was is not None:
+                        counts[board, floor(score_of(was))] -= 1
         gone = defaultdict(list)
-        for player, board, score, _ in old.values():
+        for (player, board), was in old.items():
             gone[board].append(player)
-            counts[board, floor(score)] -= 1
+            counts[board, floor(score_of(was))] -= 1
         for board, unlisted in gone.items():
             self._session.rows(_UNLIST, board=board, players=unlisted)
         self._session.upsert(boards, changed)

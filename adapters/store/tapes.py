@@ -1,55 +1,55 @@
-"""Loading and saving each kit's chunks and roster."""
+"""Loading and saving each kit's chunks, their snapshots, and its roster."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
-from sqlalchemy import case, delete, exists, func, select, tuple_
+from sqlalchemy import case, delete, exists, select, tuple_
 
-from rating_ledger.adapters.store.schema import chunks, openings, rosters
-from rating_ledger.adapters.store.sql import Among, Session, given
-from rating_ledger.domain.calendar import Moment
+from rating_ledger.adapters.database.schema import chunks, rosters, snapshots
+from rating_ledger.adapters.database.sql import Among, Session, given
+from rating_ledger.domain import kinds
+from rating_ledger.domain.calendar import DAWN, Moment
 from rating_ledger.domain.errors import StoreError, quoted
-from rating_ledger.domain.match import VOIDED
-from rating_ledger.projections.chunks import Chunk, KitTape, TapeChange, sealed
-from rating_ledger.projections.edits import Edits
-from rating_ledger.projections.openings import Opening
-from rating_ledger.projections.roster import Roster, packed
-from rating_ledger.projections.sizes import Sizes
-from rating_ledger.projections.tape import Tape
+from rating_ledger.domain.timeline import Timeline
+from rating_ledger.projections.tape.chunks import Chunk, KitTape, merged, with_snapshot
+from rating_ledger.projections.tape.edits import Edits
+from rating_ledger.projections.tape.roster import Roster, packed
+from rating_ledger.projections.tape.sizes import Sizes
+from rating_ledger.projections.tape.snapshots import Snapshot
+from rating_ledger.projections.tape.tape import Tape
 
 T = TypeVar("T")
 _c, _r = chunks.c, rosters.c
-_ORDER = (_c.last_us, _c.last_origin, _c.last_born)
-_IN_KIT = _c.kit == given("kit")
-_HEADER = (
-    *(_c.kit, *_ORDER, _c.first_us, _c.first_origin, _c.size, _c.changed, _c.undo),
-    case((_c.size <= 256, _c.tape)),  # Small chunks come with their headers; large ones are read as they are played.
-    exists().where(openings.c.last_born == _c.last_born),
+_CHUNKS = (
+    select(
+        *(column for column in _c if column is not _c.tape),
+        case((_c.size <= 256, _c.tape)),  # Small tapes come with their headers; large ones are read as they are played.
+        exists().where(snapshots.c.id == _c.id),
+    )
+    .where(Among(_c.kit, "kits"), tuple_(_c.last_us, _c.last_origin) >= tuple_(given("at_us"), given("position")))
+    .order_by(_c.kit, _c.last_us, _c.last_origin)
 )
-_ALL = select(*_HEADER).where(_IN_KIT).order_by(*_ORDER)
-_SINCE = _ALL.where(tuple_(_c.last_us, _c.last_origin) >= tuple_(given("us"), given("origin")))
-_IS_PAGE = select(_c.undo.is_not(None)).where(_IN_KIT).order_by(*(c.desc() for c in _ORDER)).limit(1).offset(given("n"))
-_TAPE = select(_c.tape).where(_c.last_born == given("id"))
-_OPENING = select(openings.c.states).where(openings.c.last_born == given("id"))
-_DROP = {table: delete(table).where(Among(table.c.last_born, "ids")) for table in (chunks, openings)}
-_ROSTER = select(_r.size, _r.players).where(_r.kit == given("kit"), _r.first_slot + _r.size > given("known"))
-_ROSTER = _ROSTER.order_by(_r.first_slot)
-
-_kits, _others = rosters.alias("kits"), chunks.alias("others")
+_SNAPSHOT = select(snapshots.c.states).where(snapshots.c.id == given("id"))
+_DROP = [delete(table).where(Among(table.c.id, "ids")) for table in (chunks, snapshots)]
+_BLOCKS = select(_r.first_slot, _r.size, _r.players).where(_r.kit == given("kit")).order_by(_r.first_slot)
+_BLOCKS_FROM = _BLOCKS.where(_r.first_slot + _r.size > given("slot"))
+_BLOCKS_AT = _BLOCKS.where(Among(_r.first_slot, "starts"))
+_kits = rosters.alias("kits")
 _roster_size = select(_r.first_slot + _r.size).where(_r.kit == _kits.c.kit).order_by(_r.first_slot.desc()).limit(1)
-_latest_us = select(func.max(_others.c.last_us)).where(_others.c.kit == _kits.c.kit)
-_TAILS = (
-    select(_roster_size.scalar_subquery(), *_HEADER)
-    .join_from(_kits, chunks, (_c.kit == _kits.c.kit) & (_c.last_us == _latest_us.scalar_subquery()))
-    .where(Among(_kits.c.kit, "kits"), _kits.c.first_slot == 0)
-)
+_SIZES = select(_kits.c.kit, _roster_size.scalar_subquery()).where(Among(_kits.c.kit, "kits"), _kits.c.first_slot == 0)
 
 
-class Tail(NamedTuple):
-    """What adding to a kit has to know of it."""
+@dataclass
+class TapeChange:
+    """What to store of a kit's tape. A chunk that is in both lists stays as it is."""
 
-    roster_size: int = 0
-    last: Chunk | None = None
+    kit: str
+    old: Sequence[Chunk]
+    new: Sequence[Chunk]
+    first_new_slot: int = 0
+    newcomers: Sequence[str] = ()
+    snapshots: dict[int, bytes] = field(default_factory=dict)  # By chunk.
 
 
 class Tapes:
@@ -58,73 +58,76 @@ class Tapes:
 
     def load(self, kit: str, roster: Roster | None = None) -> KitTape:
         """A `roster` from an earlier transaction is brought up to date, which is cheaper than loading it."""
-        blocks = self._session.rows(_ROSTER, kit=kit, known=roster.size if roster else 0)
-        stored = Roster(sum(size for size, _ in blocks), [players for _, players in blocks])
+        blocks = self._session.rows(_BLOCKS_FROM, kit=kit, slot=roster.size if roster else 0)
+        stored = Roster(sum(size for _, size, _ in blocks), [players for _, _, players in blocks])
         if roster:
             roster.enrol(stored.players)
-        return KitTape(kit, roster or stored, self.chunks(kit, (roster or stored).size))
+        roster = roster or stored
+        return KitTape(kit, roster, self.since({kit: roster.size})[kit])
 
-    def chunks(self, kit: str, roster_size: int = 2**31) -> list[Chunk]:
-        return [self._chunk(header, roster_size) for header in self._session.rows(_ALL, kit=kit)]
+    def roster_sizes(self, kits: Iterable[str]) -> dict[str, int]:
+        sizes = dict.fromkeys(kits, 0)
+        return sizes | dict(self._session.rows(_SIZES, kits=list(sizes)))
 
-    def since(self, kit: str, moment: Moment) -> list[Chunk]:
-        """The chunks that hold any row from `moment` on."""
-        return list(map(self._chunk, self._session.rows(_SINCE, kit=kit, us=moment[0], origin=moment[1])))
-
-    def tails(self, kits: Iterable[str]) -> dict[str, Tail]:
-        found = dict.fromkeys(kits, Tail())
-        for size, *header in sorted(self._session.rows(_TAILS, kits=list(found))):
-            found[header[0]] = Tail(size, self._chunk(header, size))
+    def since(self, roster_sizes: Mapping[str, int], moment: Moment = DAWN) -> dict[str, list[Chunk]]:
+        """For some kits, the chunks that hold any row from `moment` on."""
+        found: dict[str, list[Chunk]] = {kit: [] for kit in roster_sizes}
+        for chunk_id, kit, *header in self._session.rows(_CHUNKS, kits=list(found), **moment._asdict()):
+            found[kit].append(self._chunk(chunk_id, kit, header, roster_sizes[kit]))
         return found
 
+    def players(self, kit: str, slots: Sequence[int]) -> dict[int, str]:
+        """By slot: these players, and others. It reads only the blocks of the roster that hold them."""
+        starts = list({slot - slot % self._sizes.roster_block for slot in slots})
+        blocks = self._session.rows(_BLOCKS_AT, kit=kit, starts=starts) if starts else []
+        return {slot: p for first, size, ids in blocks for slot, p in enumerate(Roster(size, [ids]).players, first)}
+
     def in_use(self, kits: Iterable[str], position: int) -> list[str]:
-        """Those of `kits` that have a row which stands and is not voided. Nearly always, the last page shows one."""
+        """Those of `kits` that have a row which stands and is not voided. Nearly always, the last chunk shows one."""
 
-        def has_one(chunk: Chunk) -> bool:
-            rows = chunk.read()
-            return bool((rows.standing_at(position) & (rows.kind < VOIDED)).any())
+        def has_one(tape: Tape) -> bool:
+            return bool((tape.known_at(position) & (tape.rows.kind != kinds.VOIDED)).any())
 
-        tails = self.tails(kits).items()
-        return [k for k, tail in tails if (tail.last and has_one(tail.last)) or any(map(has_one, self.chunks(k)))]
+        by_kit = self.since(self.roster_sizes(kits))
+        return [kit for kit, own in by_kit.items() if any(has_one(chunk.read()) for chunk in reversed(own))]
 
     def save(self, changes: Sequence[TapeChange]) -> None:
-        gone, new, players = list[Chunk](), [], list[Any]()
+        gone, new, players = list[int](), list[Any](), list[Any]()
         for change in changes:
             kept = set(change.old) & set(change.new)
-            gone += [chunk for chunk in change.old if chunk not in kept]
+            gone += [chunk.id for chunk in change.old if chunk not in kept]
             new += [
-                (c.last_born, change.kit, *c.last, *c.first, c.size, c.changed, c.undo, c.read().to_bytes())
+                (c.id, change.kit, c.size, *c.first, *c.last, c.known_from, c.changed, c.read().to_bytes())
                 for c in change.new
                 if c not in kept
             ]
             players += self._roster_blocks(change)
-        for table, ids in ((chunks, gone), (openings, [chunk for chunk in gone if chunk.undo is None])):
-            if ids:
-                self._session.rows(_DROP[table], ids=[chunk.last_born for chunk in ids])
+        for drop in _DROP if gone else ():
+            self._session.rows(drop, ids=gone)
         self._session.insert(chunks, new)
-        self._session.upsert(openings, [item for change in changes for item in change.openings.items()])
+        self._session.upsert(snapshots, [item for change in changes for item in change.snapshots.items()])
         self._session.upsert(rosters, players, add=True)
 
     def amend(self, edits: Mapping[str, Edits], rosters: dict[str, Roster]) -> None:
-        """Store edits and leave the read tables behind, for one projection to catch up after many.
+        """Store edits and leave the snapshots and read tables behind, for one projection to catch up after many.
 
         `rosters` saves reloading them for each call.
         """
-        changes = []
+        changes, all_large = [], self._sizes._replace(newest_chunk_rows=self._sizes.chunk_rows)
         for kit, own in edits.items():
             stored = self.load(kit, rosters.get(kit))
             roster, known = rosters.setdefault(kit, stored.roster), stored.roster.size
-            amended = stored.amended(own, self._sizes).chunks
-            changes.append(TapeChange(kit, stored.chunks, amended, {}, known, roster.players[known:]))
+            amended = stored.amended(own, all_large).chunks
+            changes.append(TapeChange(kit, stored.chunks, amended, known, roster.players[known:]))
         self.save(changes)
 
-    def seal_old_pages(self, kit: str, last_boundary: Moment) -> None:
-        if self._session.value(_IS_PAGE, kit=kit, n=2 * self._sizes.pages):
-            old = self.chunks(kit)
-            new = sealed(old, self._sizes, self._sizes.pages, last_boundary)
-            joined = new[-self._sizes.pages - 1]
-            assert joined.opening
-            self.save([TapeChange(kit, old, new, {joined.last_born: joined.opening(joined.read()).to_bytes()})])
+    def merge_small_chunks(self, kits: Iterable[str], timeline: Timeline) -> None:
+        changes = []
+        for kit, old in self.since(self.roster_sizes(kits)).items():
+            new = merged(old, timeline, self._sizes, with_snapshot)
+            joined = {chunk.id: chunk.snapshot().to_bytes() for chunk in set(new) - set(old) if chunk.snapshot}
+            changes.append(TapeChange(kit, old, new, snapshots=joined))
+        self.save(changes)
 
     def _roster_blocks(self, change: TapeChange) -> Iterator[tuple[str, int, int, bytes]]:
         """The newcomers, as what they add to each block."""
@@ -133,17 +136,17 @@ class Tapes:
             if part := change.newcomers[max(start - first, 0) : start - first + size]:
                 yield change.kit, start, len(part), packed(part)
 
-    def _chunk(self, header: Sequence[Any], slots: int = 2**31) -> Chunk:
-        kit, us, origin, born, first_us, first_origin, size, changed, undo, data, has_opening = header
+    def _chunk(self, chunk_id: int, kit: str, header: Sequence[Any], slots: int) -> Chunk:
+        size, first_us, first_origin, last_us, last_origin, known_from, changed, data, has_snapshot = header
 
         def read() -> Tape:
-            return _intact(kit, Tape.from_bytes, data or self._session.value(_TAPE, id=born), size, slots)
+            return _intact(kit, Tape.from_bytes, data or self._session.blob(_c.tape, chunk_id), slots)
 
-        def opening(rows: Tape) -> Opening:
-            return _intact(kit, Opening.from_bytes, self._session.value(_OPENING, id=born), rows)
+        def snapshot() -> Snapshot:
+            return _intact(kit, Snapshot.from_bytes, self._session.value(_SNAPSHOT, id=chunk_id))
 
-        first, last = (first_us, first_origin), (us, origin)
-        return Chunk(size, first, last, born, changed, read, undo, opening if has_opening else None)
+        first, last = Moment(first_us, first_origin), Moment(last_us, last_origin)
+        return Chunk(chunk_id, size, first, last, known_from, changed, read, snapshot if has_snapshot else None)
 
 
 def _intact(kit: str, parse: Callable[..., T], *stored: Any) -> T:

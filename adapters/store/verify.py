@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from math import floor
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Table, func, select
 
-from rating_ledger.adapters.kits import each_kit
-from rating_ledger.adapters.store import schema
+from rating_ledger.adapters.database import schema
+from rating_ledger.adapters.engines import each_kit
 from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.names import all_names
 from rating_ledger.adapters.store.rebuild import read_back
@@ -22,24 +23,24 @@ from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.errors import LedgerError, quoted
 from rating_ledger.domain.events import Recorded
 from rating_ledger.domain.scores import score_of
-from rating_ledger.domain.standing import STATE_FIELDS
-from rating_ledger.projections.boards import OVERALL
-from rating_ledger.projections.chunks import Chunk, KitTape, read_undo
-from rating_ledger.projections.engine import Engine
-from rating_ledger.projections.openings import slots_in
-from rating_ledger.projections.replay import KitReplay, Timeline
-from rating_ledger.projections.roster import Roster
-from rating_ledger.projections.sizes import Sizes, slices_of
-from rating_ledger.projections.tape import Column, Tape
-from rating_ledger.projections.update import page_of
-from rating_ledger.projections.world import KitState, World
+from rating_ledger.domain.timeline import Timeline
+from rating_ledger.projections.replay.engine import Engine
+from rating_ledger.projections.replay.replay import Replay
+from rating_ledger.projections.replay.windows import Window
+from rating_ledger.projections.tape.chunks import Chunk, KitTape, joined
+from rating_ledger.projections.tape.roster import Roster
+from rating_ledger.projections.tape.sizes import Sizes, slices_of
+from rating_ledger.projections.tape.snapshots import STATE, Snapshot
+from rating_ledger.projections.views.boards import OVERALL
+from rating_ledger.projections.views.world import Kit, World
 
 _LAST_BITS = 1e-7  # By which another machine's arithmetic may differ.
+_ENTRY = ("score", "rating")
 
 
 class Fault(LedgerError):
     def __init__(self, message: str, position: int | None = None) -> None:
-        super().__init__(message + " `rating-ledger rebuild` mends this." * (position is None))
+        super().__init__(f"{message} `rating-ledger rebuild` mends this." if position is None else message)
         self.position = position
 
 
@@ -51,7 +52,7 @@ def linked(rows: Iterable[LogRow]) -> Iterator[LogRow]:
         expected += 1
         if position != expected:
             raise Fault(f"Position {expected} is missing: position {position} stands in its place.", expected)
-        if digest != link(last, position, topic, recorded_us, actor, payload):
+        if digest != link(last, position, topic, recorded_us, actor, payload.encode()):
             raise Fault(f"Position {position} does not match its hash: it was changed or moved.", position)
         if recorded_us < last_us or version != position or stream != schema.STREAM:
             raise Fault(f"Position {position} is out of order, or from another stream.", position)
@@ -68,79 +69,77 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
         if absent := subjects.difference(log.about([subject for subject, _ in subjects])):
             raise Fault(f"The index lacks position {min(position for _, position in absent)}.")
         indexed += len(subjects)
-        records += batch.calendar_records
-        for kit, edits in gathered.items():
-            fresh[kit] = fresh.get(kit, KitTape(kit, Roster(), [])).amended(edits, sizes)
+        records += batch.past.new_in_calendar
+        for name, edits in gathered.items():
+            fresh[name] = fresh.get(name, KitTape(name, Roster(), [])).amended(edits, sizes)
     _check_count(log, schema.subjects, indexed)
 
     work.progress("Comparing", 0, None)
     calendar = Calendar(records)
     timeline, tables = Timeline.of(calendar, log.head.position), Tables(log.session, calendar, log.head.position)
-    for kit in set(tables.kits()) ^ set(fresh):
-        raise Fault(f"The tape and the log disagree about whether kit {quoted(kit)} exists.")
+    for name in set(tables.kits()) ^ set(fresh):
+        raise Fault(f"The tape and the log disagree about whether kit {quoted(name)} exists.")
     stored = [Tapes(log.session, sizes).load(kit) for kit in fresh]
     world = World(
         timeline, each_kit(stored, lambda engine, tape: _check_tape(engine, tape, fresh.pop(tape.kit), timeline))
     )
-    _check_count(log, schema.chunks, sum(len(tape.chunks) for tape in stored))
-    _check_count(log, schema.openings, sum(chunk.undo is None for tape in stored for chunk in tape.chunks))
-    for state in world.states.values():
-        slots = np.arange(state.roster.size)
-        for part in slices_of(slots):
-            seats = state.seats(slots[part])
-            found = tables.seats_in(state.kit, [seat.player for seat in seats])
-            for seat in seats:
-                _check_row(f"standing of {quoted(seat.player)} in {quoted(seat.kit)}", found.get(seat.player), seat)
-    _check_count(log, schema.seats, sum(state.roster.size for state in world.states.values()))
+    for table in (schema.chunks, schema.snapshots):
+        _check_count(log, table, sum(len(tape.chunks) for tape in stored))
+    for kit in world.by_kit.values():
+        for part in slices_of(kit.standings.slots):
+            right = kit.rows(kit.standings.slots[part])
+            found = {row.player: row for row in tables.rows_in(kit.name, [row.player for row in right])}
+            for row in right:
+                if (there := found.get(row.player)) != row:
+                    name = f"standing of {quoted(row.player)} in {quoted(row.kit)}"
+                    _check_fields(name, asdict(there) if there else None, asdict(row))
+    _check_count(log, schema.standings, sum(kit.roster.size for kit in world.by_kit.values()))
     _check_boards(log, world)
     _check_search(log, world)
     return world
 
 
-def _check_tape(engine: Engine, stored: KitTape, fresh: KitTape, timeline: Timeline) -> KitState:
-    name = f"The tape of {quoted(stored.kit)}"
-    try:
-        if (stored.roster.size, stored.roster.players) != (fresh.roster.size, fresh.roster.players):
-            raise Fault(f"{name} has the wrong players.")
-        expected, start = Tape.joined([chunk.read() for chunk in fresh.chunks]), 0
-        if stored.size != expected.size:
-            raise Fault(f"{name} has {stored.size} rows where the log gives {expected.size}.")
-        replay = KitReplay(engine, timeline, fresh.roster.size)
-        for chunk in stored.chunks:
-            rows = expected.take(slice(start, start + chunk.size))
-            start += chunk.size
-            if chunk.undo is None:
-                if not _opens_with(chunk, rows, replay.states_before(rows.moment(0), slots_in(rows))):
-                    raise Fault(f"{name} has the wrong standings before position {rows.origin[0]}.")
-                replay.play(rows)
-                right = Chunk.of(rows)
-            else:
-                right = page_of(replay, rows, fresh.roster, replay.play)
-            seen, wanted = ((c.first, c.last, c.last_born, c.changed, c.read().to_bytes()) for c in (chunk, right))
-            if seen != wanted or not _alike(sorted(read_undo([chunk]).items()), sorted(read_undo([right]).items())):
-                raise Fault(f"{name} differs from the log in the chunk that begins at position {right.first[1]}.")
-    except (ValueError, TypeError, IndexError):
-        raise Fault(f"{name} cannot be read.") from None
-    return KitState(stored.kit, fresh.roster, timeline.rules, replay.finish())
+def _check_tape(engine: Engine, stored: KitTape, fresh: KitTape, timeline: Timeline) -> Kit:
+    name, start = f"The tape of {quoted(stored.kit)}", 0
+    if (stored.roster.size, stored.roster.players) != (fresh.roster.size, fresh.roster.players):
+        raise Fault(f"{name} has the wrong players.")
+    expected, replay = joined(fresh.chunks), Replay(engine, Window.whole(fresh), timeline)
+    if stored.size != expected.size or not all(chunk.size > 0 for chunk in stored.chunks):
+        raise Fault(f"{name} has {stored.size} rows where the log gives {expected.size}.")
+    for chunk in stored.chunks:
+        rows = expected.part(start, start := start + chunk.size)
+        if _contents(chunk) != _contents(Chunk.of(rows)):
+            raise Fault(f"{name} differs from the log in the chunk that begins at position {rows.moment(0).position}.")
+        if not (chunk.snapshot and _are_alike(chunk.snapshot(), replay.snapshot_before(rows))):
+            raise Fault(f"{name} has the wrong standings before position {chunk.first.position}.")
+        replay.play(rows)
+    return Kit(stored.kit, fresh.roster, replay.finish().standings)
 
 
-def _opens_with(chunk: Chunk, rows: Tape, right: Column) -> bool:
-    if chunk.opening is None:
-        return False
-    stored = chunk.opening(rows).states
-    ratings, counts = STATE_FIELDS[0], STATE_FIELDS[1:]
-    return bool((abs(stored[ratings] - right[ratings]) < _LAST_BITS).all() and (stored[counts] == right[counts]).all())
+def _contents(chunk: Chunk) -> tuple[Any, ...]:
+    return chunk.id, chunk.first, chunk.last, chunk.known_from, chunk.changed, chunk.read().to_bytes()
+
+
+def _are_alike(stored: Snapshot, right: Snapshot) -> bool:
+    gaps = (stored.states[name].astype(float) - right.states[name] for name in STATE.names or ())
+    return np.array_equal(stored.slots, right.slots) and all((abs(gap) < _LAST_BITS).all() for gap in gaps)
 
 
 def _check_boards(log: Log, world: World) -> None:
-    stored = {row[:2]: row for row in log.session.rows(select(schema.boards))}
-    counts = Counter({row[:2]: row[2] for row in log.session.rows(select(schema.board_counts))})
+    stored = {
+        (player, board): (score, rating) for player, board, score, rating in log.session.rows(select(schema.boards))
+    }
+    counts = Counter({(board, points): n for board, points, n in log.session.rows(select(schema.board_counts))})
     for board in (OVERALL, *world.kits()):
         for player, rating in world.page(board, 0, world.total(board)):
-            row = stored.pop((player, board), None)
-            name = f"entry of {quoted(player)} on the {quoted(board) if board else 'overall'} board"
-            _check_row(name, row, (player, board, score_of(rating), rating))
-            counts[board, floor(row[2] if row else 0)] -= 1
+            found, right = stored.pop((player, board), None), (score_of(rating), rating)
+            if found != right:
+                name = f"entry of {quoted(player)} on the {quoted(board) if board else 'overall'} board"
+                _check_fields(
+                    name, found and dict(zip(_ENTRY, found, strict=True)), dict(zip(_ENTRY, right, strict=True))
+                )
+            score, _ = found or right
+            counts[board, floor(score)] -= 1
     for player, board in stored:
         raise Fault(
             f"The {quoted(board) if board else 'overall'} board lists {quoted(player)}, who should not be on it."
@@ -150,26 +149,21 @@ def _check_boards(log: Log, world: World) -> None:
 
 
 def _check_search(log: Log, world: World) -> None:
-    players = {player for state in world.states.values() for player in state.roster.players}
+    players = {player for kit in world.by_kit.values() for player in kit.roster.players}
     right = {*id_entries(players), *name_entries(all_names(log.session))}
     for _, player, _ in right.symmetric_difference(log.session.rows(select(schema.search))):
         raise Fault(f"The search index is wrong about {quoted(player)}.")
 
 
-def _check_row(name: str, stored: Any, right: Any) -> None:
-    if stored != right and not _alike(stored, right):
-        fields = getattr(right, "_fields", ("player", "board", "score", "rating"))
-        pairs = zip(fields, stored or (), right, strict=False)
-        wrong = [f"{field} {quoted(was)} where the log gives {quoted(be)}" for field, was, be in pairs if was != be]
-        raise Fault(f"The {name} {'has ' + wrong[0] if wrong else 'is missing'}.")
-
-
-def _alike(stored: Any, right: Any) -> bool:
-    if isinstance(stored, tuple | list) and isinstance(right, tuple | list):
-        return len(stored) == len(right) and all(map(_alike, stored, right))
-    if isinstance(stored, float) and isinstance(right, float):
-        return abs(stored - right) < _LAST_BITS
-    return bool(stored == right)
+def _check_fields(name: str, stored: dict[str, Any] | None, right: dict[str, Any]) -> None:
+    if stored is None:
+        raise Fault(f"The {name} is missing.")
+    for field, value in right.items():
+        is_close = (
+            isinstance(value, float) and isinstance(stored[field], float) and abs(stored[field] - value) < _LAST_BITS
+        )
+        if stored[field] != value and not is_close:
+            raise Fault(f"The {name} has {field} {quoted(stored[field])} where the log gives {quoted(value)}.")
 
 
 def _check_count(log: Log, table: Table, expected: int) -> None:

@@ -6,8 +6,8 @@ from datetime import datetime
 from itertools import groupby
 
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.projections.public import PublicLine
-from rating_ledger.projections.statement import Line
+from rating_ledger.projections.views.public import PublicLine
+from rating_ledger.projections.views.statement import Line
 
 _MOST_POINTS = 600
 _MOST_MARKS = 60

@@ -11,11 +11,11 @@ from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from rating_ledger.adapters.http.answers import CHALLENGE
-from rating_ledger.adapters.http.rulings import Ban, Correct, Reinstate, Ruling, Unban, Void, rule
-from rating_ledger.adapters.http.service import Service, TheService, allowed
+from rating_ledger.adapters.api.rulings import Ban, Correct, Reinstate, Ruling, Unban, Void, rule
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.ledger.tokens import SESSION_SECONDS
+from rating_ledger.adapters.service.answers import CHALLENGE
+from rating_ledger.adapters.service.context import Service, TheService, allowed
+from rating_ledger.adapters.store.tokens import SESSION_SECONDS
 from rating_ledger.adapters.web.pages import PAGE_SIZE, PageNumber, search_page
 from rating_ledger.adapters.web.rendering import COOKIE, SignedIn, form_key, link, page
 from rating_ledger.domain.errors import BadInput, StalePreview

@@ -8,16 +8,16 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BeforeValidator
 from starlette.concurrency import run_in_threadpool
 
-from rating_ledger.adapters.http.reads import explained, now_or_replayed
-from rating_ledger.adapters.http.service import Service, TheService
-from rating_ledger.adapters.ledger.core import now
+from rating_ledger.adapters.api.reads import explained, now_or_replayed
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.ledger.tokens import Token
+from rating_ledger.adapters.service.context import Service, TheService
+from rating_ledger.adapters.store.recorder import now
+from rating_ledger.adapters.store.tokens import Token
 from rating_ledger.adapters.web.chart import chart_of
 from rating_ledger.adapters.web.rendering import SignedIn, page
 from rating_ledger.domain.calculator import Result, calculate
 from rating_ledger.domain.errors import NotFound
-from rating_ledger.projections.public import public_lines, public_profile
+from rating_ledger.projections.views.public import public_lines, public_profile
 
 router = APIRouter()
 PAGE_SIZE = 50

@@ -9,13 +9,13 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
-from rating_ledger.adapters.http.answers import Problem
-from rating_ledger.adapters.http.service import TheService
-from rating_ledger.adapters.ledger.tokens import Token, hash_of
+from rating_ledger.adapters.service.answers import Problem
+from rating_ledger.adapters.service.context import TheService
+from rating_ledger.adapters.store.tokens import Token, hash_of
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import plain
-from rating_ledger.projections.receipts import points, rank_name
-from rating_ledger.projections.wording import event_in_words, line_in_words, match_in_words
+from rating_ledger.projections.views.receipts import points, rank_name
+from rating_ledger.projections.views.wording import event_in_words, line_in_words, match_in_words
 
 COOKIE = "rating_ledger_session"
 _COLOURS = 8

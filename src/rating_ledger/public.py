@@ -3,12 +3,12 @@
 from rating_ledger.adapters.files.columns import columns
 from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
 from rating_ledger.adapters.files.rules import Rules
-from rating_ledger.adapters.ledger.audit import SeasonTable
-from rating_ledger.adapters.ledger.drafts import Effect
+from rating_ledger.adapters.ledger.effects import Effect
 from rating_ledger.adapters.ledger.import_check import ImportReport, RowsRefused
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.ledger.pairing import Pairings
+from rating_ledger.adapters.ledger.seasons import SeasonTable
 from rating_ledger.adapters.ledger.trials import Sweep
 from rating_ledger.adapters.store.mapper import LedgerMapper
 from rating_ledger.adapters.work import Work
@@ -32,14 +32,14 @@ from rating_ledger.domain.events import (
     parse_event,
 )
 from rating_ledger.domain.matchmaking import Waiting
-from rating_ledger.projections.boards import Leaderboard, Profile
-from rating_ledger.projections.comparison import WhatIf
-from rating_ledger.projections.explanation import Explanation
-from rating_ledger.projections.flags import Flag
-from rating_ledger.projections.receipts import Receipt
-from rating_ledger.projections.seats import Change, Standing
-from rating_ledger.projections.statement import Statement
-from rating_ledger.projections.world import World
+from rating_ledger.projections.views.boards import Leaderboard, Profile
+from rating_ledger.projections.views.comparison import WhatIf
+from rating_ledger.projections.views.explanation import Explanation
+from rating_ledger.projections.views.flags import Flag
+from rating_ledger.projections.views.receipts import Receipt
+from rating_ledger.projections.views.standings import Change, Standing
+from rating_ledger.projections.views.statement import Statement
+from rating_ledger.projections.views.world import World
 
 __all__ = [
     "BadInput",

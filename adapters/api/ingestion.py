@@ -1,0 +1,188 @@
+"""Events in, and the feed out."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Annotated, Any, get_args
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import create_model
+from pydantic_core import to_json
+from starlette.exceptions import HTTPException
+
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.service import deadline
+from rating_ledger.adapters.service.answers import Problem, problem_of
+from rating_ledger.adapters.service.bodies import parsed
+from rating_ledger.adapters.service.committer import Outcome
+from rating_ledger.adapters.service.context import Reader, Service, TheService, allowed
+from rating_ledger.adapters.service.limits import MAX_BATCH, MAX_EVENT_BYTES, MAX_PAGE, MAX_WAIT_SECONDS
+from rating_ledger.adapters.store.tokens import Token, hash_of
+from rating_ledger.domain.errors import BadInput, Conflict, NotFound
+from rating_ledger.domain.events import EVENT_TYPES, Event, MatchFinished, parse_event, parse_event_json
+from rating_ledger.domain.values import LAST_POSITION
+from rating_ledger.projections.views.receipts import Receipt
+
+router = APIRouter(prefix="/v1", tags=["events"])
+_EVENT = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in EVENT_TYPES]}
+_compact_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
+@dataclass(frozen=True)
+class BatchAnswer:
+    """`status` is what the event would have got by itself."""
+
+    status: int
+    receipt: Receipt | None = None
+    problem: Problem | None = None
+
+
+FeedEvent: Any = None
+for _model in get_args(Event):
+    _added: dict[str, Any] = {"position": int, "recorded_at": datetime, "actor": str}
+    _recorded = create_model(f"Recorded{_model.__name__}", __base__=_model, **_added)
+    FeedEvent = _recorded if FeedEvent is None else FeedEvent | _recorded
+
+
+@dataclass(frozen=True)
+class Feed:
+    """`next` is the `after` of the following request."""
+
+    events: list[FeedEvent]
+    next: int
+
+
+def _documented(schema: dict[str, Any]) -> dict[str, Any]:
+    """These routes read their own bodies, to answer for each event and to be quick."""
+    body = {"required": True, "content": {"application/json": {"schema": schema}}}
+    return {"requestBody": body, "security": [{"HTTPBearer": []}]}
+
+
+@router.post(
+    "/events",
+    status_code=201,
+    response_model=Receipt,
+    responses={200: {"model": Receipt, "description": "A duplicate: it was already stored."}},
+    openapi_extra=_documented(_EVENT),
+)
+async def post_event(request: Request) -> Response:
+    """Append one event. A success means that it is durable and rated, and sending it again is harmless."""
+    service: Service = request.app.state.service
+    token_hash, token = await _sender(service, request, trusting=True)
+    try:
+        body = await request.body()
+        _check_event_size(len(body))
+        event = _permitted(parse_event_json(body), token)
+    except (BadInput, HTTPException):
+        await _sender(service, request)
+        raise
+    (outcome,) = await service.committer.submit([event], token_hash)
+    if isinstance(outcome, Exception):
+        return _problem(outcome).response()
+    return Response(outcome[1], 200 if outcome[0] else 201, media_type="application/json")
+
+
+@router.post(
+    "/events/batch",
+    response_model=list[BatchAnswer],
+    openapi_extra=_documented({"type": "array", "items": _EVENT, "maxItems": MAX_BATCH}),
+)
+async def post_batch(request: Request, service: TheService) -> Response:
+    """Append a list of events, and answer for each in order. A bad one does not hold up the rest."""
+    token_hash, token = await _sender(service, request)
+    try:
+        items = parsed(await request.body())
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"not valid JSON: {error}") from None
+    if not isinstance(items, list):
+        raise BadInput("A batch is a JSON list of events.")
+    if len(items) > MAX_BATCH:
+        raise HTTPException(413, f"A batch is at most {MAX_BATCH:,} events. Split it.")
+    events, refused = [], dict[int, bytes]()
+    for index, item in enumerate(items):
+        try:
+            _check_event_size(len(_compact_json(item)))
+            events.append(_permitted(parse_event(item), token))
+        except (BadInput, HTTPException) as error:
+            refused[index] = _batch_answer(error)
+    outcomes = iter(await service.committer.submit(events, token_hash) if events else ())
+    answers = [refused.get(index) or _batch_answer(next(outcomes)) for index in range(len(items))]
+    return Response(b"[%b]" % b",".join(answers), media_type="application/json")
+
+
+@router.get("/events", response_model=Feed)
+async def feed(
+    request: Request,
+    service: TheService,
+    token: Reader,
+    after: Annotated[int, Query(ge=0, le=LAST_POSITION)] = 0,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = MAX_PAGE,
+    wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for an event.")] = 0,
+) -> Response:
+    """The events that follow a position, with no gaps."""
+    watcher, ledger = service.watcher, service.ledger
+    if after > (head := await watcher.shared("head", lambda: ledger.position)):
+        raise Conflict(f"after: the log ends at position {head}. Was this ledger restored from an older backup?")
+    if wait and after == head:
+        leaving = asyncio.create_task(_departure(request))
+        try:
+            with deadline.paused():
+                await watcher.wait(after, wait, leaving)
+            if leaving.done():
+                return Response(status_code=499)
+        finally:
+            leaving.cancel()
+    page = await watcher.shared((after, limit), partial(_feed_page, ledger, after, limit))
+    if wait and token not in (await watcher.shared("tokens", ledger.live_tokens)).values():
+        allowed(None, "read")  # It was revoked during the wait.
+    return Response(page, media_type="application/json")
+
+
+async def _departure(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+def _feed_page(ledger: Ledger, after: int, limit: int) -> bytes:
+    records = ledger.events(after, limit)
+    events = [
+        {"position": r.position, "recorded_at": r.recorded_at, "actor": r.actor} | r.event.model_dump(exclude_none=True)
+        for r in records
+    ]
+    return to_json(Feed(events, records[-1].position if records else after))
+
+
+async def _sender(service: Service, request: Request, trusting: bool = False) -> tuple[str, Token]:
+    """When `trusting`, a token that was live before will do, since the commit checks it again."""
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    token_hash = hash_of(secret.strip()) if scheme.lower() == "bearer" else ""
+    token = service.known_tokens.get(token_hash)
+    if token_hash and not (trusting and token and token.scope != "read"):
+        service.known_tokens = await service.watcher.shared("tokens", service.ledger.live_tokens)
+        token = service.known_tokens.get(token_hash)
+    return token_hash, allowed(token, "ingest")
+
+
+def _check_event_size(size: int) -> None:
+    if size > MAX_EVENT_BYTES:
+        raise HTTPException(413, f"An event is at most {MAX_EVENT_BYTES:,} bytes.")
+
+
+def _permitted(event: Event, token: Token) -> Event:
+    if type(event) is not MatchFinished:
+        allowed(token, "admin")
+    return event
+
+
+def _batch_answer(outcome: Outcome | Exception) -> bytes:
+    if isinstance(outcome, Exception):
+        problem = _problem(outcome)
+        return to_json(BatchAnswer(problem.status, problem=problem))
+    return b'{"status":%d,"receipt":%b,"problem":null}' % (200 if outcome[0] else 201, outcome[1])
+
+
+def _problem(refusal: Exception) -> Problem:
+    # A void of an unknown match is a bad event, not a missing route.
+    return problem_of(BadInput(str(refusal)) if isinstance(refusal, NotFound) else refusal)

@@ -1,0 +1,232 @@
+"""Routes that write nothing."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+from starlette.concurrency import run_in_threadpool
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.ledger.pairing import Pairings
+from rating_ledger.adapters.ledger.reading import RulesEntry, Season
+from rating_ledger.adapters.ledger.seasons import SeasonTable
+from rating_ledger.adapters.ledger.trials import MAX_CANDIDATES, Sweep
+from rating_ledger.adapters.service.answers import answer
+from rating_ledger.adapters.service.bodies import Body, BoundedRoute
+from rating_ledger.adapters.service.context import TOKEN_OPTIONAL, Ingester, Reader, Service, TheService, Viewer
+from rating_ledger.adapters.service.limits import MAX_PAGE
+from rating_ledger.adapters.store.tokens import Token
+from rating_ledger.domain.calculator import Calculation, Result, calculate
+from rating_ledger.domain.matchmaking import MAX_QUEUE, Waiting
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.values import LAST_POSITION, Id, Time
+from rating_ledger.projections.views.boards import Leaderboard, Profile
+from rating_ledger.projections.views.comparison import WhatIf
+from rating_ledger.projections.views.explanation import Explanation
+from rating_ledger.projections.views.flags import Flag, FlagKind
+from rating_ledger.projections.views.public import PublicExplanation, PublicProfile, public_explanation, public_profile
+from rating_ledger.projections.views.standings import Change, Standing
+from rating_ledger.projections.views.statement import Statement
+
+
+class _AnyId(PathConvertor):
+    regex = r"[\s\S]+"  # An id may hold slashes, and even line breaks.
+
+
+register_url_convertor("id", _AnyId())
+router = APIRouter(prefix="/v1", tags=["reading"], route_class=BoundedRoute)
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+Offset = Annotated[int, Query(ge=0, le=LAST_POSITION)]
+At = Annotated[Time | None, Query(description="Stop at this moment of play.")]
+KnownAt = Annotated[str | None, Query(description="A position, or a time of recording.", max_length=40)]
+
+
+def _known(text: str | None) -> int | str | None:
+    return int(text) if text and text.isdecimal() else text
+
+
+async def now_or_replayed(service: Service, token: Token | None, job: Any, *args: Any, **options: Any) -> Any:
+    """The present comes from the read tables at once; any other moment waits its turn for a replay."""
+    if options.get("at") is None and options.get("known_at") is None:
+        return await run_in_threadpool(job, service.ledger, *args, **options)
+    return await service.lane(token, is_past=True).run(job, *args, **options)
+
+
+@router.get("/leaderboard", response_model=Leaderboard, openapi_extra=TOKEN_OPTIONAL)
+async def leaderboard(
+    service: TheService,
+    viewer: Viewer,
+    kit: str | None = None,
+    limit: Limit = 25,
+    offset: Offset = 0,
+    around: str | None = None,
+    at: At = None,
+    known_at: KnownAt = None,
+) -> Response:
+    """A page of a kit's board, or of the overall one."""
+    page = {"limit": limit, "offset": offset, "around": around, "at": at, "known_at": _known(known_at)}
+    return answer(await now_or_replayed(service, viewer, Ledger.leaderboard, kit or None, public=not viewer, **page))
+
+
+@router.get("/standings", response_model=list[Standing])
+async def standings(
+    service: TheService,
+    token: Reader,
+    limit: Limit = MAX_PAGE,
+    offset: Offset = 0,
+    at: At = None,
+    known_at: KnownAt = None,
+) -> Response:
+    """A page of all standings, by kit and player."""
+    page = {"limit": limit, "offset": offset, "at": at, "known_at": _known(known_at)}
+    return answer(await now_or_replayed(service, token, Ledger.standings, **page))
+
+
+@router.get("/kits", response_model=list[str])
+def kits(service: TheService) -> Response:
+    return answer(service.ledger.kits())
+
+
+@router.get("/players", response_model=dict[str, str | None], openapi_extra=TOKEN_OPTIONAL)
+async def find_players(service: TheService, viewer: Viewer, q: Id, limit: Limit = 25, offset: Offset = 0) -> Response:
+    """Players whose id or display name contains `q` in any case, with their names: exact, then prefix, then others."""
+    return answer(await service.lane(viewer).run(Ledger.find_players, q, limit, offset))
+
+
+@router.get("/players/{player:id}", response_model=Profile | PublicProfile, openapi_extra=TOKEN_OPTIONAL)
+async def player(service: TheService, viewer: Viewer, player: str, at: At = None, known_at: KnownAt = None) -> Response:
+    """Without a token, unplaced ratings are left out."""
+    clocks = {"at": at, "known_at": _known(known_at)}
+    profile = await now_or_replayed(service, viewer, Ledger.player, player, public=not viewer, **clocks)
+    return answer(profile if viewer else public_profile(profile))
+
+
+def explained(ledger: Ledger, /, viewer: Token | None, match_id: str, **clocks: Any) -> Explanation | PublicExplanation:
+    explanation = ledger.explain(match_id, **clocks)
+    return explanation if viewer else public_explanation(explanation, ledger.visibility(explanation.players))
+
+
+@router.get("/matches/{match_id:id}", response_model=Explanation | PublicExplanation, openapi_extra=TOKEN_OPTIONAL)
+async def explain(
+    service: TheService, viewer: Viewer, match_id: str, at: At = None, known_at: KnownAt = None
+) -> Response:
+    """A match's arithmetic. Without a token: no meta, reasons or actors, and no numbers if a rating is hidden."""
+    return answer(await service.lane(viewer).run(explained, viewer, match_id, at=at, known_at=_known(known_at)))
+
+
+@router.get("/statements/{player:id}", response_model=list[Statement])
+async def statements(
+    service: TheService,
+    _: Reader,
+    player: str,
+    kit: str | None = None,
+    vs: str | None = None,
+    since: KnownAt = None,
+    at: At = None,
+    known_at: KnownAt = None,
+) -> Response:
+    """Every line that moved a player's rating, for each kit."""
+    clocks: dict[str, Any] = {"since": _known(since), "at": at, "known_at": _known(known_at)}
+    return answer(await service.staff.run(Ledger.statements, player, kit=kit, vs=vs, **clocks))
+
+
+@router.get("/seasons", response_model=list[Season])
+def seasons(service: TheService) -> Response:
+    return answer(service.ledger.seasons())
+
+
+@router.get("/seasons/{season:id}", response_model=SeasonTable, openapi_extra=TOKEN_OPTIONAL)
+async def season(
+    service: TheService, viewer: Viewer, season: str, kit: str | None = None, limit: Limit = 25, offset: Offset = 0
+) -> Response:
+    """A season's final table as awarded, and as since corrected."""
+    return answer(
+        await service.lane(viewer, is_past=True).run(Ledger.season, season, kit or None, limit=limit, offset=offset)
+    )
+
+
+@router.get("/flags", response_model=list[Flag])
+async def flags(
+    service: TheService,
+    _: Reader,
+    kind: FlagKind | None = None,
+    player: str | None = None,
+    since: Time | None = None,
+    limit: Limit = 100,
+) -> Response:
+    return answer(await service.staff.run(Ledger.flags, kind=kind, player=player, since=since, limit=limit))
+
+
+@router.get("/rules", response_model=RuleSet)
+def rules(service: TheService) -> Response:
+    return answer(service.ledger.rules())
+
+
+@router.get("/rules/history", response_model=list[RulesEntry])
+def rules_history(service: TheService, _: Reader) -> Response:
+    return answer(service.ledger.rules_history())
+
+
+class WhatIfRequest(Body):
+    candidates: dict[Id, RuleSet] = Field(min_length=1, max_length=MAX_CANDIDATES, fail_fast=True)
+    changes: bool = Field(False, description="Also list every standing that would differ.")
+
+
+@dataclass(frozen=True)
+class WhatIfAnswer(WhatIf):
+    changes: dict[str, list[Change]] | None
+
+
+def _whatif(ledger: Ledger, request: WhatIfRequest) -> WhatIfAnswer:
+    result = ledger.whatif(*request.candidates.items())
+    changes = {each.name: each.changes() for each in result.candidates} if request.changes else None
+    return WhatIfAnswer(result.position, result.current, [replace(c, changes=None) for c in result.candidates], changes)
+
+
+@router.post("/whatif", response_model=WhatIfAnswer)
+async def whatif(service: TheService, _: Reader, request: WhatIfRequest) -> Response:
+    """Replay the history under each named rule set, beside the current rules."""
+    return answer(await service.staff.run(_whatif, request))
+
+
+class SweepRequest(Body):
+    grid: dict[Id, list[Any]]
+    base: RuleSet | None = None
+    holdout: float = 0.2
+
+
+@router.post("/sweep", response_model=Sweep)
+async def sweep(service: TheService, _: Reader, request: SweepRequest) -> Response:
+    """Try every combination of some settings, ranked by how well they predict."""
+    return answer(await service.staff.run(Ledger.sweep, request.grid, request.base, holdout=request.holdout))
+
+
+class QueueRequest(Body):
+    queue: list[Waiting] = Field(max_length=MAX_QUEUE, fail_fast=True)
+    at: Time | None = None
+
+
+@router.post("/pairings", response_model=Pairings)
+def pairings(service: TheService, _: Ingester, request: QueueRequest) -> Response:
+    """Pair the players who wait. It records nothing."""
+    return answer(service.ledger.matchmake(request.queue, at=request.at))
+
+
+@router.get("/calculator", response_model=Calculation)
+async def calculator(rating: float, opponent: float, result: Result, k: float = 32) -> Response:
+    """One plain Elo result."""
+    return answer(calculate(rating, opponent, result, k))
+
+
+@router.get("/checkpoint", response_model=Checkpoint)
+def checkpoint(service: TheService, _: Reader) -> Response:
+    return answer(service.ledger.checkpoint())
+
+
+@router.post("/verify", response_model=Verification)
+async def verify(service: TheService, _: Reader, checkpoint: Checkpoint | None = None) -> Response:
+    """Check the chain, any checkpoint given, and all derived data."""
+    return answer(await service.staff.run(Ledger.verify, checkpoint))

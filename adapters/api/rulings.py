@@ -1,0 +1,154 @@
+"""Routes for corrections, bans, season ends, rule changes and display names."""
+
+from typing import Any, ClassVar, Self
+
+from fastapi import APIRouter, Response
+from pydantic import Field, JsonValue, model_validator
+
+from rating_ledger.adapters.ledger.effects import Effect
+from rating_ledger.adapters.ledger.ledger import Ledger
+from rating_ledger.adapters.service.answers import answer
+from rating_ledger.adapters.service.bodies import Body, BoundedRoute
+from rating_ledger.adapters.service.context import Admin, Ingester, Service, TheService
+from rating_ledger.adapters.service.limits import MAX_BATCH
+from rating_ledger.adapters.store.tokens import Token
+from rating_ledger.domain.events import DEFAULT_KIT
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.values import Id, Points, Position, Reason, Time
+
+router = APIRouter(prefix="/v1", tags=["rulings"], route_class=BoundedRoute)
+
+
+class Ruling(Body):
+    """A request's fields are the arguments of the `Ledger` method that it names."""
+
+    method: ClassVar[str]
+    dry_run: bool = Field(False, description="Work out the effect, and write nothing.")
+    previewed_at: Position | None = Field(None, description="Refuse with 409 if that dry run no longer holds.")
+    event_id: Id | None = Field(None, description="Makes a retry harmless, even after a later ruling.")
+
+
+class Void(Ruling):
+    """Leave out the matches named, or all that meet every filter."""
+
+    method = "void"
+    reason: Reason
+    match_ids: list[Id] = Field(default_factory=list, fail_fast=True)
+    player: Id | None = None
+    kit: Id | None = None
+    since: Time | None = None
+    until: Time | None = None
+    meta: dict[Id, Id | int | float | bool] | None = None
+
+
+class Reinstate(Ruling):
+    """Count voided matches again."""
+
+    method = "reinstate"
+    reason: Reason
+    match_ids: list[Id] = Field(min_length=1, fail_fast=True)
+
+
+class Correct(Ruling):
+    """Replace some of a match's facts."""
+
+    method = "correct"
+    reason: Reason
+    match_id: Id
+    facts: dict[Id, JsonValue]
+
+
+class Adjust(Ruling):
+    """Add points to a rating by hand."""
+
+    method = "adjust"
+    reason: Reason
+    adjustment_id: Id | None = None
+    player: Id
+    delta: Points
+    kit: Id = DEFAULT_KIT
+    at: Time | None = None
+
+    @model_validator(mode="after")
+    def _check_identity(self) -> Self:
+        if self.adjustment_id is None and self.event_id is None:
+            raise ValueError("adjustment_id: give this or event_id, so that a retry cannot add the points twice")
+        return self
+
+
+class Retract(Ruling):
+    """Leave out a mistaken season end, tick, import or adjustment."""
+
+    method = "retract"
+    reason: Reason
+    position: Position
+
+
+class Ban(Ruling):
+    """Hide a player, and perhaps void their wins."""
+
+    method = "ban"
+    reason: Reason
+    player: Id
+    void_since: Time | None = None
+    all_matches: bool = False
+
+
+class Unban(Ruling):
+    """Show a player again, and perhaps undo the ban's voids."""
+
+    method = "unban"
+    reason: Reason
+    player: Id
+    reinstate: bool = False
+
+
+class EndSeason(Ruling):
+    """End a season. One that has ended stays as it is."""
+
+    method = "end_season"
+    season: Id
+    at: Time | None = None
+
+
+class ApplyRules(Ruling):
+    """Change the rules from a time on, or for all history."""
+
+    method = "apply_rules"
+    rules: RuleSet
+    at: Time | None = None
+    retroactive: bool = False
+    reason: Reason | None = None
+
+
+def _carry_out(ledger: Ledger, ruling: Ruling, actor: str) -> Effect:
+    arguments = dict(ruling)
+    effect: Effect = getattr(ledger, ruling.method)(*arguments.pop("match_ids", ()), **arguments, actor=actor)
+    return effect
+
+
+async def rule(service: Service, token: Token, ruling: Ruling) -> Effect:
+    return await (service.staff if ruling.dry_run else service.writer).run(_carry_out, ruling, token.name)
+
+
+def _add_route(path: str, model: Any) -> None:
+    async def route(service: TheService, token: Admin, ruling: model) -> Response:
+        return answer(await rule(service, token, ruling))
+
+    router.post(path, response_model=Effect, name=model.method, description=model.__doc__)(route)
+
+
+for _model in (Void, Reinstate, Correct, Adjust, Retract, Ban, Unban):
+    _add_route(f"/{_model.method}", _model)
+_add_route("/seasons", EndSeason)
+_add_route("/rules", ApplyRules)
+
+
+class Names(Body):
+    names: dict[Id, Id | None] = Field(max_length=MAX_BATCH, description="By player id. null removes a name.")
+
+
+@router.put("/names", status_code=204)
+async def set_names(service: TheService, _: Ingester, request: Names) -> None:
+    """Set display names. They are kept outside the log."""
+    await service.writer.run(Ledger.set_names, request.names)

@@ -1,0 +1,1 @@
+"""SQLite and PostgreSQL: connections, transactions, locks, tables and migrations. It knows no rating rule."""

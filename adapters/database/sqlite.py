@@ -1,0 +1,121 @@
+"""A ledger in a SQLite file."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import Any
+from weakref import finalize
+
+from sqlalchemy import URL
+
+from rating_ledger.adapters.database.address import file_path
+from rating_ledger.adapters.database.claims import Claim
+from rating_ledger.adapters.database.database import REBUILD_HINT, Database
+from rating_ledger.adapters.database.lock import file_lock
+from rating_ledger.adapters.database.sql import Session
+from rating_ledger.domain.errors import BadInput, LedgerError, StoreError
+
+_SETTINGS = (
+    "synchronous=FULL",
+    "fullfsync=ON",  # On macOS, a plain fsync stops at the drive's cache.
+    "page_size=8192",
+    "journal_size_limit=67108864",
+    "wal_autocheckpoint=8000",
+    "temp_store=MEMORY",
+    "secure_delete=FAST",  # Some builds would write zeros over every chunk that is replaced.
+)
+_PERMISSION_HINT = "Check that it is a file, and that you may write to it and to its folder"
+
+
+def _set_up(connection: Any) -> None:
+    for setting in _SETTINGS:
+        connection.execute(f"PRAGMA {setting}")
+
+
+class SqliteDatabase(Database):
+    path: Path
+
+    def __init__(self, target: str, lock_timeout: float) -> None:
+        self.path = file_path(target)
+        self.name, self.target = target, str(self.path)
+        url = URL.create("sqlite", database=self.target)
+        super().__init__(url, lock_timeout, connect_args={"timeout": lock_timeout, "cached_statements": 512})
+        self._claim = Claim(self.path, self.name, self._engine, _set_up)
+        finalize(self, self._claim.release)  # So that a script which never closes still leaves one whole file.
+
+    def close(self) -> None:
+        # Closing checkpoints, but only if no other connection is open, so no commit can race it.
+        self._claim.release()
+
+    def _leave_parents_connections(self) -> None:
+        """Even dropping one would close it. If any crossed the fork, the claim refuses to go on."""
+
+    @contextmanager
+    def _read_transaction(self) -> Iterator[Session]:
+        with self._claim.checked(), self._session() as session:
+            session.send("BEGIN")
+            yield session
+            session.send("COMMIT")
+
+    @contextmanager
+    def _write_transaction(self, deadline: float) -> Iterator[Session]:
+        with self._claim.checked(), self._file_lock(deadline), self._session() as session:
+            with self._waiting_until(session, deadline):
+                session.send("BEGIN IMMEDIATE")
+            yield session
+            session.send("COMMIT")
+
+    @contextmanager
+    def _file_lock(self, deadline: float) -> Iterator[None]:
+        with ExitStack() as held:
+            try:
+                held.enter_context(file_lock(self.path, deadline))
+            except TimeoutError:
+                raise self._locked() from None
+            except OSError as error:
+                raise StoreError(f"{self.name}: {error}. {_PERMISSION_HINT}.") from error
+            yield
+
+    @contextmanager
+    def _waiting_until(self, session: Session, deadline: float) -> Iterator[None]:
+        """Another program may hold SQLite's own lock, and the time spent queueing counts towards the wait for it."""
+        left = max(0, deadline - monotonic())
+        if left > 0.99 * self.lock_timeout:
+            yield
+            return
+        session.send(f"PRAGMA busy_timeout={left * 1000:.0f}")
+        yield  # A connection that fails here is not used again.
+        session.send(f"PRAGMA busy_timeout={self.lock_timeout * 1000:.0f}")
+
+    def copy_to(self, path: Path) -> None:
+        """Fill an empty file with one snapshot of the whole database. Writers do not wait for it."""
+        with self.reading() as session, closing(sqlite3.connect(path)) as copy:
+            session.send("SELECT 1 FROM sqlite_master")
+            session.driver_connection.backup(copy)
+
+    def _names_in_use(self, session: Session) -> set[str]:
+        return {name for (name,) in session.send("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")}
+
+    def _prepare(self) -> None:
+        if not self.path.parent.is_dir():
+            raise BadInput(f"There is no folder {self.path.parent}. Create it first.")
+        with self._in_use(), self._file_lock(monotonic() + self.lock_timeout), self._session() as session:
+            session.send("PRAGMA journal_mode=WAL")
+
+    def _explained(self, error: Exception, text: str) -> LedgerError:
+        code = getattr(error, "sqlite_errorname", "")
+        if code == "SQLITE_BUSY":
+            return self._locked()
+        if code == "SQLITE_NOTADB":
+            return BadInput(f"{self.name} is not a ledger: it is not a SQLite file. Choose another.")
+        if text.startswith("no such "):
+            text += f". {REBUILD_HINT}"
+        elif code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            text += f". {_PERMISSION_HINT}"
+        elif code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            text += ". Check for free disk space, then try again"
+        elif code.startswith("SQLITE_CORRUPT"):
+            text += ". Restore it from a backup or an export"
+        return StoreError(f"{self.name}: {text}.")

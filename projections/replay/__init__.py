@@ -1,0 +1,1 @@
+"""From a tape to standings: the fold, and the two ways of driving it."""

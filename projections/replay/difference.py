@@ -1,0 +1,56 @@
+"""The second way to drive the fold: replay a window under two timelines, and keep what differs."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rating_ledger.domain.timeline import Timeline
+from rating_ledger.projections.records import Column
+from rating_ledger.projections.replay.engine import Engine
+from rating_ledger.projections.replay.replay import Replay, Watch
+from rating_ledger.projections.replay.standings import Standings
+from rating_ledger.projections.replay.windows import Window
+from rating_ledger.projections.standing_rows import StandingRow
+from rating_ledger.projections.tape.sizes import slices_of
+
+
+class Difference(NamedTuple):
+    """`before` and `after` are of the same players: those who differ, or who are in a row that is new."""
+
+    before: Standings
+    after: Standings
+    snapshots: dict[int, bytes]  # By chunk: those that the new timeline lacks, or changes.
+    traces: Column
+    found_no_rival: bool
+
+    def pairs(self, kit: str, players: Sequence[str]) -> Iterator[tuple[StandingRow, StandingRow]]:
+        for part in slices_of(players):
+            before, after = (each.take(part).rows(kit, players[part]) for each in (self.before, self.after))
+            yield from zip(before, after, strict=True)
+
+
+def difference(
+    engine: Engine, window: Window, old: Timeline, new: Timeline, watch: Watch | None = None, to_store: bool = False
+) -> Difference:
+    """With `to_store`, the chunks' snapshots are taken to be those of `old`, and are brought up to date."""
+    then, now = Replay(engine, window, old), Replay(engine, window, new, watch)
+    snapshots, is_in_new_row = {}, np.zeros(window.slots, bool)
+    for chunk in window.chunks:
+        tape = chunk.read()
+        if to_store:
+            snapshot = now.snapshot_before(tape)
+            if not chunk.snapshot or snapshot.states.tobytes() != then.snapshot_before(tape).states.tobytes():
+                snapshots[chunk.id] = snapshot.to_bytes()
+        if chunk.changed > old.known_at:
+            is_new = tape.for_each_participant(tape.rows.known_from > old.known_at)
+            is_in_new_row[tape.participants.player[is_new]] = True
+        if chunk.known_from <= old.known_at:
+            then.play(tape)
+        now.play(tape)
+    before, after = then.finish(), now.finish()
+    changed = np.flatnonzero(after.standings.differ_from(before.standings) | is_in_new_row[after.standings.slots])
+    found_no_rival = before.found_no_rival or after.found_no_rival
+    return Difference(
+        before.standings.take(changed), after.standings.take(changed), snapshots, after.traces, found_no_rival
+    )

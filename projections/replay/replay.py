@@ -1,0 +1,168 @@
+"""The first way to drive the fold: replay a window of one kit under one timeline, and trace what is watched."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from rating_ledger.domain import kinds, standing
+from rating_ledger.domain.calendar import Moment, rules_at
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.settings import Settings, settings_of
+from rating_ledger.domain.standing import State
+from rating_ledger.domain.timeline import END_OF_TIME, Timeline
+from rating_ledger.domain.trace import Side, Trace
+from rating_ledger.projections.records import Column, dtype_of, to_array, to_objects
+from rating_ledger.projections.replay import fold
+from rating_ledger.projections.replay.engine import Engine
+from rating_ledger.projections.replay.rivals import Rivals
+from rating_ledger.projections.replay.standings import Standings
+from rating_ledger.projections.replay.windows import Window
+from rating_ledger.projections.tape.snapshots import Snapshot, distinct
+from rating_ledger.projections.tape.tape import Tape
+
+_NO_ROWS, _NO_FORECASTS = np.empty(0, bool), np.empty(0)
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Which rows to trace. For the player in `slot`, season ends, rule changes and the last decay are traced too."""
+
+    rows: Callable[[Tape], Column]
+    slot: int | None = None
+
+    @classmethod
+    def of_origins(cls, origins: Collection[int]) -> "Watch":
+        wanted = np.array(sorted(origins), np.int32)
+        return cls(lambda tape: wanted.take(wanted.searchsorted(tape.rows.origin), mode="clip") == tape.rows.origin)
+
+    @classmethod
+    def of_player(cls, slot: int) -> "Watch":
+        return cls(lambda tape: tape.involving([slot]), slot)
+
+
+class Replayed(NamedTuple):
+    standings: Standings
+    traces: Column  # Of `Trace`, in order of play.
+    found_no_rival: bool
+
+
+def replay(
+    engine: Engine, window: Window, timeline: Timeline, watch: Watch | None = None, forecasts: Column = _NO_FORECASTS
+) -> Replayed:
+    """`forecasts`, if given, has a place for each row of the window: see `Workspace`."""
+    run, start = Replay(engine, window, timeline, watch), 0
+    for chunk in window.chunks:
+        if chunk.first < timeline.until:
+            run.play(chunk.read(), forecasts[start : start + chunk.size])
+            start += chunk.size
+    return run.finish()
+
+
+def by_origin(traces: Column) -> dict[int, list[Trace]]:
+    """Each step's traces, with its players in the order that they were reported."""
+    steps = defaultdict(list)
+    for trace in to_objects(Trace, traces):
+        steps[trace.origin].append(trace)
+    return {origin: sorted(players, key=attrgetter("side")) for origin, players in steps.items()}
+
+
+class Replay:
+    """Give `play` the window's chunks in order, and then call `finish`."""
+
+    def __init__(self, engine: Engine, window: Window, timeline: Timeline, watch: Watch | None = None) -> None:
+        self._engine, self._timeline, self._watch = engine, timeline, watch
+        self._ahead = deque(boundary for boundary in timeline.boundaries if boundary.moment > window.start)
+        self._rules = rules_at(timeline.eras, window.start)
+        self._rivals = engine.blank(Rivals, 1)
+        self._traces = [np.empty(0, dtype_of(Trace))]
+        ticks = timeline.calendar.ticks if watch and watch.slot is not None else []
+        self._ticks = engine.records(fold.Tick, to_array(fold.Tick, ticks))
+        self._places: Column | None = None  # Where each slot is among the states, unless all are there.
+        if window.snapshot is None:
+            self._slots, self._states = np.arange(window.slots, dtype=np.uint32), engine.blank(State, window.slots)
+        else:
+            self._slots, self._states = window.snapshot.slots, engine.records(State, window.snapshot.states)
+            self._places = np.zeros(window.slots, np.uint32)
+            self._places[self._slots] = np.arange(len(self._slots))
+
+    def play(self, tape: Tape, forecasts: Column = _NO_FORECASTS) -> None:
+        last, start = tape.moment(-1), 0
+        while self._ahead and self._ahead[0].moment < last:
+            stop = tape.rows_before(self._ahead[0].moment)
+            self._fold(tape.part(start, stop), forecasts[start:stop])
+            self._cross()
+            start = stop
+        stop = tape.size if last < self._timeline.until else tape.rows_before(self._timeline.until)
+        self._fold(tape.part(start, stop), forecasts[start:stop])
+
+    def snapshot_before(self, tape: Tape) -> Snapshot:
+        """Of the players in the chunk that is to be played next."""
+        self._cross_until(tape.moment(0))
+        slots = distinct(tape.participants.player)
+        return Snapshot(slots, self._engine.array(State, self._states, self._place_of(slots)))
+
+    def finish(self) -> Replayed:
+        self._cross_until(END_OF_TIME)
+        self._trace_boundary(Moment(self._timeline.settled_us, 0), kinds.DECAY, self._rules)
+        size = len(self._slots)
+        shown = np.empty(size), np.empty(size, np.int8), np.empty(size, np.int8)
+        self._engine.show(self._settings(self._rules), self._states, self._timeline.settled_us, *shown)
+        standings = Standings(self._rules, self._slots, self._engine.array(State, self._states), *shown)
+        traces = np.frombuffer(b"".join([each.data for each in self._traces]), dtype_of(Trace))
+        return Replayed(standings, traces, bool(self._engine.array(Rivals, self._rivals)["found_none"][0]))
+
+    def _fold(self, tape: Tape, forecasts: Column) -> None:
+        if not tape.size:
+            return
+        engine, headcounts = self._engine, tape.rows.headcount
+        watched = self._watch.rows(tape) if self._watch else _NO_ROWS
+        largest = max(int(headcounts.max()), 2)
+        room = largest + (int(headcounts[watched].sum()) if self._watch else 0)
+        work = fold.Workspace(
+            self._states,
+            self._rivals,
+            engine.blank(Side, largest),
+            engine.blank(Trace, room),
+            engine.numbers(watched),
+            forecasts,
+            self._ticks,
+        )
+        rows = engine.columns(tape.with_players(self._place_of(tape.participants.player)))
+        if kept := engine.fold(self._settings(self._rules), rows, self._timeline.known_at, work):
+            traces = engine.array(Trace, work.traces[:kept])
+            traces["slot"] = self._slots[traces["slot"]]
+            self._traces.append(traces)
+
+    def _cross_until(self, moment: Moment) -> None:
+        while self._ahead and self._ahead[0].moment < moment:
+            self._cross()
+
+    def _cross(self) -> None:
+        moment, rules, season = self._ahead.popleft()
+        self._trace_boundary(moment, kinds.RULE_CHANGE if season is None else kinds.SEASON_END, rules)
+        old, new = self._settings(self._rules), self._settings(rules)
+        self._engine.cross(old, new, self._states, self._rivals, moment.at_us, season is not None)
+        self._rules = rules
+
+    def _trace_boundary(self, moment: Moment, kind: int, next_rules: RuleSet) -> None:
+        """What is about to happen to the watched player, worked out on a copy of their state."""
+        if self._watch is None or self._watch.slot is None:
+            return
+        slots = np.array([self._watch.slot])
+        (state,) = to_objects(State, self._engine.array(State, self._states, self._place_of(slots)))
+        if state.begun:
+            step, old = Trace(moment.at_us, moment.position, kind=kind, slot=self._watch.slot), settings_of(self._rules)
+            fold.arrive(old, state, step, moment.at_us)
+            standing.cross_boundary(old, settings_of(next_rules), state, moment.at_us, kind == kinds.SEASON_END)
+            fold.leave(state, step)
+            self._traces.append(to_array(Trace, [step]))
+
+    def _place_of(self, slots: Column) -> Column:
+        return slots if self._places is None else self._places.take(slots)
+
+    def _settings(self, rules: RuleSet) -> Settings:
+        return self._engine.settings(settings_of(rules))

@@ -1,0 +1,25 @@
+"""The sizes of stored pieces and of batches. They affect speed, never results."""
+
+from collections.abc import Sized
+from typing import NamedTuple
+
+
+class Sizes(NamedTuple):
+    chunk_rows: int = 16_384
+    newest_chunk_rows: int = 32
+    writes_between_merges: int = 16  # On average. Each write adds a chunk of its own.
+    few_edits: int = 2_000  # With more than this in one kit, looking up their players is slower than a whole replay.
+    roster_block: int = 512
+    batch_events: int = 50_000  # The most that an import commits while it holds the lock.
+
+    def chunk_rows_before(self, later_rows: int) -> int:
+        """Chunks grow with their age, so a late result replays about as many rows as it is late by."""
+        return min(max(later_rows, self.newest_chunk_rows), self.chunk_rows)
+
+
+BLOCK_EVENTS = 1_000  # What a worker parses at once. More would not fit in the processor's cache.
+STANDINGS_AT_ONCE = 20_000  # The most that a job holds as objects, however large the ledger.
+
+
+def slices_of(standings: Sized) -> list[slice]:
+    return [slice(start, start + STANDINGS_AT_ONCE) for start in range(0, len(standings), STANDINGS_AT_ONCE)]

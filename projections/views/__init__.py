@@ -1,0 +1,1 @@
+"""What users read, made from standings and traces."""

@@ -1,0 +1,204 @@
+"""Leaderboards and profiles, over any view of the standings: the read tables or a replay."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+
+from rating_ledger.domain.errors import BadInput, NotFound, quoted, suggest
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.scores import composite, score_of
+from rating_ledger.domain.settings import settings_of
+from rating_ledger.domain.standing import tier_of
+from rating_ledger.domain.values import plain
+from rating_ledger.projections.standing_rows import StandingRow
+from rating_ledger.projections.views.receipts import ceiling_message, placement_progress
+from rating_ledger.projections.views.standings import Standing, tier_and_division
+
+OVERALL = ""  # No kit can have this name.
+EVERYONE = 2**31 - 1
+
+
+@dataclass(slots=True)
+class Entry:
+    rank: int
+    player: str
+    rating: float
+    tier: str | None
+    division: str | None
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """One page of a board. Without a `kit`, ratings are composites."""
+
+    kit: str | None
+    entries: list[Entry]
+    total: int
+    offset: int
+    position: int
+
+
+@dataclass(slots=True)
+class KitProfile(Standing):
+    rank: int | None
+    placement: str | None
+    next_tier: str | None
+    points_to_next_tier: float | None
+    tier_progress: float | None
+    ceiling_message: str | None
+
+
+@dataclass(slots=True)
+class Profile:
+    player: str
+    banned: bool
+    rank: int | None
+    rating: float | None  # The composite.
+    kits: list[KitProfile]
+    position: int
+    name: str | None = None
+
+
+def board_ratings(placed: Mapping[str, float], rules: RuleSet) -> dict[str, float]:
+    """A listed player's rating on each board, from their ratings in the kits where they are placed."""
+    return {**placed, OVERALL: composite(list(placed.values()), rules.composite_weights)}
+
+
+def _check_page(limit: int | None, offset: int) -> None:
+    if offset < 0 or (limit is not None and limit < 0):
+        raise BadInput("limit, offset: neither can be negative")
+
+
+class View(ABC):
+    """All standings at one position of the log."""
+
+    position: int
+    rules: RuleSet
+    bans: Collection[str]
+
+    @abstractmethod
+    def kits(self) -> list[str]: ...
+
+    @abstractmethod
+    def all_rows(self, limit: int = EVERYONE, offset: int = 0) -> Iterator[StandingRow]:
+        """Every standing that has begun, by kit and then by player."""
+
+    @abstractmethod
+    def rows_of(self, player: str) -> list[StandingRow]:
+        """A player's standings, begun or not, by kit."""
+
+    @abstractmethod
+    def page(self, board: str, offset: int, limit: int) -> Sequence[tuple[str, float]]: ...
+
+    @abstractmethod
+    def total(self, board: str) -> int: ...
+
+    @abstractmethod
+    def ahead_of(self, board: str, score: float, player: str = "") -> int:
+        """How many are listed before this score and player."""
+
+    @abstractmethod
+    def players_like(self, player: str) -> Iterable[str]:
+        """Candidates for what a mistyped id was meant to be."""
+
+    def standing(self, player: str, kit: str = "default") -> Standing:
+        for row in self.known(player):
+            if row.kit == kit and row.begun:
+                return Standing.of(row, player in self.bans)
+        hint = "" if kit in (kits := self.kits()) else suggest(kit, kits)
+        raise NotFound(f"{quoted(player)} has no rating in {quoted(kit)}.{hint}")
+
+    def standings(self, limit: int | None = None, offset: int = 0) -> list[Standing]:
+        """Every standing, placed or not, banned or not."""
+        _check_page(limit, offset)
+        rows = self.all_rows(EVERYONE if limit is None else min(limit, EVERYONE), min(offset, EVERYONE))
+        return [Standing.of(row, row.player in self.bans) for row in rows]
+
+    def leaderboard(
+        self, kit: str | None = None, *, limit: int | None = 25, offset: int = 0, around: str | None = None
+    ) -> Leaderboard:
+        _check_page(limit, offset)
+        board = OVERALL if kit is None else kit
+        total = self.total(board)
+        if kit is not None and not (total and kit):
+            self.check_kit(kit)
+        limit = total if limit is None else min(limit, total)
+        if around is not None:
+            rating = self._listed(self.known(around)).get(board)
+            if rating is None:
+                raise NotFound(f"{quoted(around)} is not on this board: they are unplaced or banned.")
+            offset = max(0, min(self.ahead_of(board, score_of(rating), around) - limit // 2, total - limit))
+        entries: list[Entry] = []
+        for index, (player, rating) in enumerate(self.page(board, offset, limit) if offset < total else ()):
+            if not entries:
+                rank = 1 + (offset and self.ahead_of(board, score_of(rating)))
+            elif score_of(rating) != score_of(entries[-1].rating):
+                rank = 1 + offset + index
+            entries.append(Entry(rank, player, plain(rating), *tier_and_division(self.rules, rating)))
+        return Leaderboard(kit, entries, total, offset, self.position)
+
+    def entry(self, player: str, kit: str | None = None) -> Entry | None:
+        """A player's line on a board, if they are on it."""
+        board = OVERALL if kit is None else kit
+        if (rating := self._listed(self.rows_of(player)).get(board)) is None:
+            return None
+        rank = 1 + self.ahead_of(board, score_of(rating))
+        return Entry(rank, player, plain(rating), *tier_and_division(self.rules, rating))
+
+    def player(self, player: str) -> Profile:
+        rows = self.known(player)
+        listed = self._listed(rows)
+        ranks = {board: 1 + self.ahead_of(board, score_of(rating)) for board, rating in listed.items()}
+        kits = [self._kit_profile(row, ranks.get(row.kit)) for row in rows if row.begun]
+        overall = plain(listed[OVERALL]) if listed else None
+        return Profile(player, player in self.bans, ranks.get(OVERALL), overall, kits, self.position)
+
+    def digest(self) -> str:
+        """A SHA-256 of the standings that is the same on every machine and database."""
+        digest = sha256()
+        for s in self.all_rows():
+            counts = f"{s.games} {s.wins} {s.losses} {s.draws} {s.season_games}"
+            flags = f"{s.placed:d} {s.player in self.bans:d}"
+            line = f"{s.kit}\0{s.player}\0{score_of(s.shown_rating):.6f} {counts} {flags}\0{s.tier or ''}\0\n"
+            digest.update(line.encode())
+        return digest.hexdigest()
+
+    def check_kit(self, kit: str) -> None:
+        # With no kits at all, an empty board is the honest answer for any of them.
+        if (kits := self.kits()) and kit not in kits:
+            hint = suggest(kit, kits) or f" There are: {', '.join(map(quoted, kits[:12]))}."
+            raise NotFound(f"There is no kit {quoted(kit)}.{hint}")
+
+    def known(self, player: str) -> list[StandingRow]:
+        rows = self.rows_of(player)
+        if not rows and player not in self.bans:
+            raise NotFound(f"There is no player {quoted(player)}.{suggest(player, self.players_like(player))}")
+        return rows
+
+    def _listed(self, rows: Sequence[StandingRow]) -> dict[str, float]:
+        placed = {row.kit: row.shown_rating for row in rows if self._is_listed(row)}
+        return board_ratings(placed, self.rules) if placed else {}
+
+    def _is_listed(self, row: StandingRow) -> bool:
+        return row.placed and row.player not in self.bans
+
+    def _kit_profile(self, row: StandingRow, rank: int | None) -> KitProfile:
+        rules, settings = self.rules, settings_of(self.rules)
+        tier = tier_of(settings, row.shown_rating)
+        next_tier = to_go = progress = notice = None
+        if tier + 1 < len(rules.tiers):
+            start, above = rules.tiers[tier].start, rules.tiers[tier + 1]
+            next_tier, to_go = above.name, plain(above.start - row.shown_rating)
+            progress = max(0.0, (row.shown_rating - start) / (above.start - start))
+            notice = ceiling_message(rules, row.shown_rating) if row.shown_rating == settings.ceilings[tier] else None
+        return KitProfile(
+            **asdict(Standing.of(row, row.player in self.bans)),
+            rank=rank,
+            placement=placement_progress(rules, row.season_games),
+            next_tier=next_tier,
+            points_to_next_tier=to_go,
+            tier_progress=progress,
+            ceiling_message=notice,
+        )

@@ -1,0 +1,130 @@
+"""The same history under two rule sets, side by side."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.settings import settings_of
+from rating_ledger.domain.values import plain
+from rating_ledger.projections.records import Column
+from rating_ledger.projections.replay.standings import Standings
+from rating_ledger.projections.views.quality import CalibrationBin, Quality
+from rating_ledger.projections.views.standings import Change, changes_between
+from rating_ledger.projections.views.world import World
+
+_SHOWN = 10
+_BARS = 40
+
+
+@dataclass(frozen=True)
+class Leader:
+    player: str
+    rating: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The ladder that one rule set gives. `drift` is how far the mean rating ended from `start`."""
+
+    name: str
+    rules: RuleSet
+    standings: int
+    mean_rating: float | None
+    drift: float | None
+    at_ceiling: dict[str, int]
+    top_ten: list[Leader]
+    quality: Quality
+    calibration: list[CalibrationBin]
+    distribution: list[tuple[float, int]]  # The middle of each band of ratings, and the standings in it.
+
+
+@dataclass(frozen=True)
+class TierMove:
+    before: str | None
+    after: str | None
+    standings: int
+
+
+@dataclass(frozen=True)
+class Comparison(Summary):
+    """A candidate's ladder, and how it differs from the current one."""
+
+    settings: dict[str, tuple[Any, Any]]
+    moved: int
+    biggest_movers: list[Change]
+    tier_moves: list[TierMove]
+    changes: Annotated[SkipJsonSchema[Any], Field(exclude=True)] = field(repr=False, compare=False)
+    """Call it for every standing that differs. It is built on demand because it can be huge."""
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    position: int
+    current: Summary
+    candidates: list[Comparison]
+
+
+Scores = tuple[Quality, list[CalibrationBin]]
+
+
+def compare(worlds: Sequence[tuple[str, World]], scores: Sequence[Scores]) -> WhatIf:
+    """The first world is the current one."""
+    ratings = [
+        np.concatenate([np.empty(0), *(k.standings.ratings[k.standings.begun] for k in w.by_kit.values())])
+        for _, w in worlds
+    ]
+    ends = [end for each in ratings if len(each) for end in (each.min(), each.max())] or [0]
+    # Bands of whole points, or they would hold uneven numbers of possible ratings.
+    low, width = np.floor(min(ends)), np.ceil((max(ends) - min(ends) + 2) / _BARS)
+    summaries = []
+    for (name, world), each, (quality, calibration) in zip(worlds, ratings, scores, strict=True):
+        mean = float(each.mean()) if len(each) else None
+        drift = None if mean is None else mean - world.rules.start
+        ceilings = zip(world.rules.tiers, settings_of(world.rules).ceilings, strict=False)
+        held = {tier.name: count for tier, top in ceilings if (count := int(np.count_nonzero(each == top)))}
+        leaders = [Leader(player, plain(rating)) for player, rating in world.leaders(_SHOWN)]
+        counts = np.bincount(((each - low) / width).astype(np.intp), minlength=_BARS).tolist()
+        bands = [(float(low + (band + 0.5) * width), count) for band, count in enumerate(counts)]
+        summaries.append(Summary(name, world.rules, len(each), mean, drift, held, leaders, quality, calibration, bands))
+    current, *candidates = (world for _, world in worlds)
+    comparisons = [_against(current, *each) for each in zip(candidates, summaries[1:], strict=True)]
+    return WhatIf(current.position, summaries[0], comparisons)
+
+
+def _against(old: World, new: World, summary: Summary) -> Comparison:
+    kits = [(kit, new.by_kit[name]) for name, kit in old.by_kit.items()]
+    old_names, new_names = old.rules.tier_names, new.rules.tier_names
+    moves, moved = Counter[tuple[int, int]](), 0
+    for before, after in ((then.standings, now.standings) for then, now in kits):
+        both = before.begun & after.begun
+        pairs = np.bincount(before.tiers[both].astype(np.intp) * len(new_names) + after.tiers[both])
+        moves.update({divmod(pair, len(new_names)): n for pair, n in enumerate(pairs.tolist()) if n})
+        moved += int(np.count_nonzero(_gaps(before, after)) + np.count_nonzero(before.begun != after.begun))
+
+    def changes(slots: Callable[[Standings, Standings], Column]) -> list[Change]:
+        chosen = ((then, now, slots(then.standings, now.standings)) for then, now in kits)
+        return changes_between(p for then, now, s in chosen for p in zip(then.rows(s), now.rows(s), strict=True))
+
+    def largest(before: Standings, after: Standings) -> Column:
+        gaps = _gaps(before, after)
+        return np.argpartition(-gaps, min(_SHOWN, len(gaps) - 1))[:_SHOWN]
+
+    movers = sorted((change for change in changes(largest) if change.delta), key=lambda c: -abs(c.delta))
+    return Comparison(
+        **vars(summary),
+        settings=old.rules.differences(new.rules),
+        moved=moved,
+        biggest_movers=movers[:_SHOWN],
+        tier_moves=[TierMove(old_names[a], new_names[b], count) for (a, b), count in sorted(moves.items())],
+        changes=lambda: changes(lambda before, _: before.slots),
+    )
+
+
+def _gaps(before: Standings, after: Standings) -> Column:
+    return np.where(before.begun & after.begun, np.abs(after.ratings - before.ratings), 0)

@@ -1,0 +1,119 @@
+"""The shapes of open answers. Each lists what it lets through, so a new field is private until added here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from rating_ledger.domain.events import MatchFinished
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.values import to_us
+from rating_ledger.projections.views.boards import KitProfile, Profile
+from rating_ledger.projections.views.explanation import Explanation, MatchVersion, Working
+from rating_ledger.projections.views.statement import Statement
+from rating_ledger.projections.views.visibility import Visibility
+
+
+@dataclass(frozen=True)
+class HiddenKit:
+    """A standing that is unplaced, or whose player is banned."""
+
+    kit: str
+    games: int
+    season_games: int
+    placed: bool
+    placement: str | None
+    rating: None = None
+
+
+@dataclass(frozen=True)
+class PublicProfile:
+    player: str
+    name: str | None
+    banned: bool
+    rank: int | None
+    rating: float | None
+    kits: list[KitProfile | HiddenKit]
+    position: int
+
+
+@dataclass(frozen=True)
+class PublicVersion:
+    """`players` is empty if either rating is hidden, since one's arithmetic gives away the other's."""
+
+    facts: MatchFinished
+    rated: bool
+    unrated_because: str | None
+    rules: RuleSet
+    players: list[Working]
+
+
+@dataclass(frozen=True)
+class PublicRecord:
+    position: int
+    recorded_at: datetime
+    type: str
+
+
+@dataclass(frozen=True)
+class PublicExplanation:
+    match_id: str
+    first: PublicVersion
+    now: PublicVersion
+    history: list[PublicRecord]
+
+    @property
+    def has_changed(self) -> bool:
+        first, now = self.first, self.now
+        return (first.facts, first.rated, first.players) != (now.facts, now.rated, now.players)
+
+
+@dataclass(frozen=True)
+class PublicLine:
+    at: datetime
+    kind: str
+    delta: float | None
+    rating: float | None
+    opponent: str | None
+    result: str | None
+    corrected: bool
+    match_id: str | None
+
+
+def public_profile(profile: Profile) -> PublicProfile:
+    """A standing's rating is shown where its board shows it."""
+    kits = [
+        kit if kit.rank else HiddenKit(kit.kit, kit.games, kit.season_games, kit.placed, kit.placement)
+        for kit in profile.kits
+    ]
+    return PublicProfile(
+        profile.player, profile.name, profile.banned, profile.rank, profile.rating, kits, profile.position
+    )
+
+
+def public_explanation(explanation: Explanation, visibility: Visibility) -> PublicExplanation:
+    history = [PublicRecord(r.position, r.recorded_at, r.event.type) for r in explanation.history]
+    first, now = (_public(version, visibility) for version in (explanation.first, explanation.now))
+    return PublicExplanation(explanation.match_id, first, now, history)
+
+
+def _public(version: MatchVersion, visibility: Visibility) -> PublicVersion:
+    facts = MatchFinished.model_validate(version.facts.facts() | {"meta": None})
+    # Placement progress is given up to and including the game that completes it.
+    shown = [visibility.shows(p.player, facts.kit, to_us(facts.at), not p.placement) for p in version.players]
+    players = version.players if all(shown) else []
+    return PublicVersion(facts, version.rated, version.unrated_because, version.rules, players)
+
+
+def public_lines(statement: Statement, rules: RuleSet, visibility: Visibility) -> list[PublicLine]:
+    """A change is shown only if the ratings on both sides of it are, and the opponent's was too."""
+    lines, was_shown = [], not rules.placement_games
+    for x in statement.lines:
+        at_us = to_us(x.at)
+        is_shown = visibility.shows(statement.player, statement.kit, at_us, x.placed)
+        is_opponent_shown = not x.opponent or visibility.shows(
+            x.opponent, statement.kit, at_us, x.opponent_placed is not False
+        )
+        delta = x.delta if is_shown and was_shown and is_opponent_shown else None
+        rating = x.rating if is_shown else None
+        lines.append(PublicLine(x.at, x.kind, delta, rating, x.opponent, x.result, x.corrected, x.match_id))
+        was_shown = is_shown
+    return lines

@@ -1,0 +1,100 @@
+"""Receipts: what an appended event did, in a form that a game server can put in chat."""
+
+from dataclasses import dataclass, field
+
+from rating_ledger.domain import kinds
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.settings import settings_of
+from rating_ledger.domain.standing import is_placed, tier_of
+from rating_ledger.domain.trace import NOBODY_ABOVE, Trace
+from rating_ledger.domain.values import plain
+from rating_ledger.projections.views.standings import tier_and_division
+
+
+@dataclass(slots=True)
+class PlayerResult:
+    """What a match did to one player. `before` is after decay, and `after` is as the match ended."""
+
+    player: str
+    before: float
+    after: float
+    change: float
+    tier: str | None
+    division: str | None
+    promoted: bool
+    demoted: bool
+    placed: bool
+    placement: str | None
+    ceiling_message: str | None
+    chat: str
+
+
+@dataclass(slots=True)
+class Receipt:
+    """`position` holds the event; for a duplicate, it is where the event was first stored."""
+
+    position: int
+    duplicate: bool
+    type: str
+    match_id: str | None = None
+    kit: str | None = None
+    rated: bool | None = None
+    unrated_because: str | None = None
+    players: list[PlayerResult] = field(default_factory=list)
+
+
+def points(rating: float, sign: str = "") -> str:
+    """A rating or a change, for people to read."""
+    return f"{rating + 0.0:{sign}.{0 if rating % 1 == 0 else 1}f}"
+
+
+def rank_name(tier: str | None, division: str | None) -> str:
+    return f"{tier} {division}" if division else tier or ""
+
+
+def placement_progress(rules: RuleSet, season_games: int) -> str | None:
+    """Such as 3/10, up to the game that completes placement."""
+    needed = rules.placement_games
+    return f"{season_games}/{needed}" if needed and season_games <= needed else None
+
+
+def ceiling_message(rules: RuleSet, ceiling: float, is_title_open: bool = False) -> str:
+    above = rules.tiers[tier_of(settings_of(rules), ceiling) + 1].name
+    message = f"Tier ceiling reached! Beat a {above} player to promote."
+    if is_title_open:
+        message += f" While none is active, beating another player at {points(ceiling)} also promotes."
+    return message
+
+
+def why_unrated(rules: RuleSet, kind: int, duration: float) -> str | None:
+    if kinds.is_rated(settings_of(rules), kind, duration):
+        return None
+    if kind == kinds.VOIDED:
+        return "it is voided"
+    if kinds.is_rated(settings_of(rules), kind, rules.min_duration):
+        return f"it lasted {duration:g} s, and a rated match takes at least {rules.min_duration:g} s"
+    return "it was aborted"
+
+
+def player_result(rules: RuleSet, player: str, trace: Trace) -> PlayerResult:
+    settings, before, after = settings_of(rules), trace.before, trace.after
+    tier, division = tier_and_division(rules, after)
+    climbed = tier_of(settings, after) - tier_of(settings, before)
+    placed, placement = is_placed(settings, trace.season_games), placement_progress(rules, trace.season_games)
+    is_held = before + trace.wanted > after
+    notice = ceiling_message(rules, after, trace.title == NOBODY_ABOVE) if is_held else None
+
+    # A rating stays hidden until its standing is placed.
+    chat = [f"{player}: placement {placement}."]
+    if placed:
+        rank = f", {rank_name(tier, division)}" if tier else ""
+        chat = [f"{player}: {points(before)} → {points(after)} ({points(after - before, '+')}){rank}."]
+        if placement:
+            chat.append("Placement complete!")
+        if climbed:
+            chat.append("Promoted!" if climbed > 0 else "Demoted.")
+        if notice:
+            chat.append(notice)
+    numbers = plain(before), plain(after), plain(after - before)
+    moved = climbed > 0, climbed < 0
+    return PlayerResult(player, *numbers, tier, division, *moved, placed, placement, notice, " ".join(chat))

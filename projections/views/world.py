@@ -1,0 +1,117 @@
+"""The result of a replay: every standing, with its boards."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rating_ledger.domain.scores import composite, score_of
+from rating_ledger.domain.timeline import Timeline
+from rating_ledger.projections.records import Column
+from rating_ledger.projections.replay.standings import Standings
+from rating_ledger.projections.standing_rows import StandingRow
+from rating_ledger.projections.tape.roster import Roster, in_id_order
+from rating_ledger.projections.tape.sizes import slices_of
+from rating_ledger.projections.views.boards import EVERYONE, OVERALL, View
+
+_Ranked = tuple[float, str, float]
+"""The negated score, the player and the rating, which sort as a board does."""
+
+
+@dataclass(frozen=True)
+class Kit:
+    """All of one kit's standings, by slot."""
+
+    name: str
+    roster: Roster
+    standings: Standings
+
+    def rows(self, slots: Column) -> list[StandingRow]:
+        return self.standings.take(slots).rows(self.name, self.roster.players_in(slots))
+
+
+class World(View):
+    """Standings and boards as a replay left them. It needs no open ledger."""
+
+    def __init__(self, timeline: Timeline, kits: Iterable[Kit]) -> None:
+        self.position, self.rules, self.bans = timeline.known_at, timeline.rules, timeline.calendar.bans
+        self.by_kit = {kit.name: kit for kit in sorted(kits, key=lambda kit: kit.name)}
+        self.withheld: dict[str, Column] = {}  # By kit, whether each slot is kept off the boards though placed.
+        self._boards: dict[str, list[_Ranked]] = {}
+
+    def kits(self) -> list[str]:
+        return list(self.by_kit)
+
+    def all_rows(self, limit: int = EVERYONE, offset: int = 0) -> Iterator[StandingRow]:
+        for kit in self.by_kit.values():
+            slots = np.flatnonzero(kit.standings.begun)
+            order = slots.take(in_id_order(kit.roster.players_in(slots)))
+            order, offset = order[offset:][:limit], max(0, offset - len(order))
+            limit -= len(order)
+            for part in slices_of(order):
+                yield from kit.rows(order[part])
+
+    def rows_of(self, player: str) -> list[StandingRow]:
+        found = ((kit, kit.roster.slot_of(player)) for kit in self.by_kit.values())
+        standings = ((kit.name, kit.standings.take(np.array([slot]))) for kit, slot in found if slot is not None)
+        return [row for name, standing in standings for row in standing.rows(name, [player])]
+
+    def page(self, board: str, offset: int, limit: int) -> Sequence[tuple[str, float]]:
+        return [(player, rating) for _, player, rating in self._board(board)[offset : offset + limit]]
+
+    def total(self, board: str) -> int:
+        return len(self._board(board))
+
+    def ahead_of(self, board: str, score: float, player: str = "") -> int:
+        return bisect_left(self._board(board), (-score, player))
+
+    def players_like(self, player: str) -> Iterable[str]:
+        initial = player[:1].casefold()
+        players = (name for kit in self.by_kit.values() for name in kit.roster.players)
+        return sorted({name for name in players if name[:1].casefold() == initial})[:5000]
+
+    def leaders(self, count: int) -> list[tuple[str, float]]:
+        """The top of the overall board, without working out the rest of it.
+
+        A composite is never above its best kit, so only those with a high enough kit can be in the top.
+        """
+        ratings = [kit.standings.ratings[kit.standings.placed] for kit in self.by_kit.values()]
+        descending, depth = -np.sort(-np.concatenate([np.empty(0), *ratings])), 4 * count
+        while depth < len(descending) // 20:
+            least = descending[depth]
+            candidates = {player for kit in self.by_kit for player, _ in self._listed_in(kit, least)}
+            overall = [(player, self._listed(self.rows_of(player))[OVERALL]) for player in candidates]
+            top = {player: rating for _, player, rating in _ranked(overall)[:count]}
+            if len(top) == count and score_of(min(top.values())) > score_of(least):
+                return list(top.items())
+            depth *= 4
+        return list(self.page(OVERALL, 0, count))
+
+    def _is_listed(self, row: StandingRow) -> bool:
+        return super()._is_listed(row) and not (self.withheld and self.withheld[row.kit][row.slot])
+
+    def _board(self, board: str) -> list[_Ranked]:
+        if board not in self._boards:
+            self._boards[board] = _ranked(self._overall() if board == OVERALL else self._listed_in(board))
+        return self._boards[board]
+
+    def _overall(self) -> list[tuple[str, float]]:
+        placed = defaultdict(list)
+        for kit in self.by_kit:
+            for player, rating in self._listed_in(kit):
+                placed[player].append(rating)
+        return [(player, composite(kits, self.rules.composite_weights)) for player, kits in placed.items()]
+
+    def _listed_in(self, name: str, least: float = -np.inf) -> list[tuple[str, float]]:
+        if (kit := self.by_kit.get(name)) is None:
+            return []
+        ratings = kit.standings.ratings
+        slots = np.flatnonzero(kit.standings.placed & ~self.withheld.get(name, np.False_) & (ratings >= least))
+        pairs = zip(kit.roster.players_in(slots), ratings[slots].tolist(), strict=True)
+        return [(player, rating) for player, rating in pairs if player not in self.bans]
+
+
+def _ranked(ratings: Iterable[tuple[str, float]]) -> list[_Ranked]:
+    return sorted([(-score_of(rating), player, rating) for player, rating in ratings])
