@@ -1,0 +1,93 @@
+"""What a release stored still opens, whole. `formats/write.py` made each folder, with that release's own code."""
+
+import json
+import shutil
+
+import pytest
+from pydantic import ValidationError
+
+from rating_ledger import Checkpoint, Ledger, Rules, RulesChanged
+from rating_ledger.adapters.store import codec
+from rating_ledger.adapters.store.tokens import hash_of
+from rating_ledger.domain.events import EVENT_TYPES
+from tests.model import Model
+from tests.support import HERE, as_json, assert_agrees, sql, win
+
+
+@pytest.fixture(params=sorted((HERE / "formats").glob("[0-9]*")), ids=lambda folder: f"format-{folder.name}")
+def folder(request):
+    return request.param
+
+
+@pytest.fixture
+def stored(folder, target):
+    """Puts the old ledger at `target`, and gives what its release said about it."""
+    if "://" in target:
+        sql(target, (folder / "postgres.sql").read_text(encoding="utf-8"))
+    else:
+        shutil.copy(folder / "ledger.sqlite", target)
+    return expected(folder, "postgres" if "://" in target else "sqlite")
+
+
+def expected(folder, database):
+    return json.loads((folder / "expected.json").read_text())[database]
+
+
+def assert_whole(ledger, stored):
+    log = [as_json(record.event) for record in ledger.events()]
+    assert len({event["type"] for event in log}) >= 12
+    assert ledger.checkpoint() == Checkpoint(**stored["checkpoint"])
+    assert [[each.player, each.kit, each.rating] for each in ledger.standings()] == stored["ratings"]
+    report = ledger.verify(Checkpoint(**stored["checkpoint"]))
+    assert (report.problem, report.digest) == (None, stored["digest"])
+    assert ledger.find_players("lǐ") == {"李雷": "Lǐ Léi"}
+
+
+def test_ledger_has_the_same_ratings_head_and_tokens(stored, target):
+    log = [json.loads(payload) for (payload,) in sql(target, "SELECT payload FROM events ORDER BY position")]
+    with Ledger.open(target, create=False) as ledger:
+        assert_whole(ledger, stored)
+        assert_agrees(ledger, Model(log))
+        assert list(ledger.live_tokens()) == [hash_of(stored["secrets"]["eu-1"])]
+        assert ledger.append(win("ada", "Ben")).position == len(log) + 1
+
+
+def test_export_restores_with_the_same_ratings_and_head(folder, target):
+    with Ledger.restore(folder / "export.jsonl", target) as ledger:
+        assert_whole(ledger, expected(folder, "sqlite"))
+
+
+def test_files_that_were_imported_add_nothing(stored, folder, target):
+    with Ledger.open(target) as ledger:
+        reports = [ledger.import_files(folder / name) for name in ("results.csv", "matches.jsonl", "rulings.jsonl")]
+    assert [(report.appended, report.duplicates) for report in reports] == [(0, 4), (0, 60), (0, 2)]
+
+
+def test_rulings_that_had_ids_are_known_when_retried(stored, target):
+    with Ledger.open(target) as ledger:
+        ledger.reinstate("m2", reason="appeal")
+        assert ledger.void("m2", reason="lag", event_id="ticket-1").appended == 0
+        assert ledger.ban("cy", reason="aura", void_since="2024-01-10T00:00:00Z", event_id="ticket-2").appended == 0
+        assert ledger.adjust("Zoë", -4, kit="axe", reason="penalty", adjustment_id="ticket-3").appended == 0
+
+
+def test_users_view_on_the_read_tables_survives_the_upgrade(stored, target):
+    sql(target, "CREATE VIEW mine AS SELECT player, kit, rating FROM standings")
+    with Ledger.open(target) as ledger:
+        ledger.standings()
+    assert sorted(map(list, sql(target, "SELECT * FROM mine"))) == sorted(stored["ratings"])
+
+
+def test_every_type_of_event_has_a_topic():
+    assert {topic.model for topic in codec.TOPICS.values()} == set(EVENT_TYPES.values())
+
+
+def test_rules_stored_before_a_setting_existed_get_its_old_value(monkeypatch):
+    stored = as_json(RulesChanged(rules=Rules.preset("tiered"), retroactive=True))
+    del stored["rules"]["min_gain"]
+    with pytest.raises(ValidationError):
+        RulesChanged.model_validate_json(json.dumps(stored))
+    monkeypatch.setitem(codec.LATER_SETTINGS, "min_gain", 0)
+    monkeypatch.setitem(codec.LATER_SETTINGS, "start", 5000)
+    rules = codec.decode(1, "RulesChanged.1", json.dumps(stored)).rules
+    assert (rules.min_gain, rules.start) == (0, 1000)
