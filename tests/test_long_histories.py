@@ -76,3 +76,16 @@ def test_thinned_statement_keeps_the_latest_lines_the_rating_and_the_peak(local,
     for options in ({"most_lines": 0}, {"most_lines": 40, "vs": "p1"}, {"most_lines": 40, "since": 2}):
         with pytest.raises(BadInput, match="most_lines"):
             local.statements("p0", **options)
+
+
+def test_explanation_that_reaches_back_over_a_season_end_resets_once(target):
+    with Ledger.open(target, sizes=SMALL_PIECES) as ledger:
+        ledger.append_many([veteran("ada", 1100), veteran("ben", 1100), *(win(f"p{n}", "q", 1) for n in range(200))])
+        ledger.append_many(win(f"x{n}", f"y{n}", 2, f"before{n}") for n in range(20))
+        ledger.end_season("one", day(3))
+        ledger.append_many([*(win(f"x{n}", f"y{n}", 4) for n in range(20)), win("ada", "ben", 5, "after")])
+        ledger.void("before0", reason="lag")
+        assert [(each.before, each.after) for each in ledger.explain("after").first.players] == [
+            (1050, 1058),
+            (1050, 1042),
+        ]

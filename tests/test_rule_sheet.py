@@ -61,6 +61,12 @@ def test_change_is_k_times_the_surprise():
     assert after(rated(1030), rated(1150)) == [1041, 1139]
 
 
+def test_without_whole_points_nothing_is_rounded():
+    change = 16 / (1 + 10 ** (0.5 / 400))
+    found = after(rated(1100.5), rated(1100), whole_points=False, promotion="free")
+    assert found == pytest.approx([1100.5 + change, 1100 - change], abs=1e-9)
+
+
 def test_half_a_point_rounds_away_from_zero():
     assert after(rated(1100), rated(1100), k=17) == [1109, 1091]
 
@@ -138,8 +144,8 @@ def test_season_end_goes_half_way_to_the_anchor_and_rounds_down(rating, reset):
 
 
 def test_side_is_as_strong_as_its_mean_rating():
-    teams = {"sides": (0, 0, 1, 1), "places": (1, 1, 2, 2)}
-    assert after(rated(1050), rated(1150), rated(1100), rated(1100), **teams) == [1058, 1158, 1092, 1092]
+    teams = {"sides": (0, 0, 1), "places": (1, 1, 2)}
+    assert after(rated(1050), rated(1150), rated(1100), **teams) == [1058, 1158, 1092]
 
 
 def test_among_more_sides_the_change_is_the_mean_over_the_others():
