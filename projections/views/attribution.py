@@ -4,7 +4,7 @@ A ruling of many events, such as a ban with its voids, is searched by halves for
 events of one ruling that are about other players, and that cancel each other out, may go unnamed.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,14 +16,14 @@ from rating_ledger.domain.timeline import Timeline
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Replayed, replay
 from rating_ledger.projections.replay.windows import Window, in_narrowest, windows_onto
-from rating_ledger.projections.tape.chunks import KitTape, joined, rows_in
+from rating_ledger.projections.tape.chunks import KitTape, joined
 from rating_ledger.projections.tape.tape import Tape
 
 
 class Ratings(NamedTuple):
     """One player's rating in a kit, as it was shown at any position. The tape's snapshots are those of `stored`."""
 
-    engine_for: Callable[[int], Engine]
+    engine: Engine
     tape: KitTape
     slot: int
     calendar: Calendar
@@ -50,7 +50,7 @@ class Ratings(NamedTuple):
         ).points
 
     def _replay(self, window: Window, position: int) -> Replayed:
-        return replay(self.engine_for(rows_in(window.chunks)), window, Timeline.of(self.calendar, position))
+        return replay(self.engine, window, Timeline.of(self.calendar, position))
 
     def _rating(self, replayed: Replayed) -> float:
         standings = replayed.standings
