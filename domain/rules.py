@@ -125,7 +125,7 @@ class RuleSet(Frozen):
         return self.promotion != "free" and len(self.tiers) > 1
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, RuleSet) and vars(self) == vars(other)
+        return self is other or (isinstance(other, RuleSet) and vars(self) == vars(other))
 
     def __hash__(self) -> int:
         # A few keys are enough to tell rule sets apart, and this runs several times for every receipt.

@@ -34,8 +34,13 @@ class Settings(NamedTuple):
     placement_games: int
 
 
-@lru_cache(maxsize=256)
 def settings_of(rules: RuleSet) -> Settings:
+    # Kept for each object, since comparing two equal rule sets takes longer than rating a match.
+    return _settings_of(id(rules), rules)
+
+
+@lru_cache(maxsize=256)
+def _settings_of(_: int, rules: RuleSet) -> Settings:
     # Without tiers, everyone is in one nameless tier that has no ends.
     starts = tuple(tier.start for tier in rules.tiers) or (-inf,)
     return Settings(
