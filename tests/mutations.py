@@ -31,7 +31,6 @@ FAULTS = [
     ("projections/replay/windows.py", " or stored.has_boundary_between(start, end)", "", "long_histories"),
     ("projections/replay/difference.py", "if not chunk.snapshot or", "if not chunk.snapshot and", "simulator"),
     ("projections/replay/difference.py", " | is_in_new_row[after.standings.slots]", "", "simulator"),
-    ("projections/replay/compiled.py", "gap == other - own and ", "", "rule_sheet"),
     ("projections/tape/chunks.py", "if fits and not timeline.has", "if fits or not timeline.has", "simulator"),
     ("projections/views/attribution.py", "ratings.change(first - 1, last)", "ratings.change(first, last)", "simulator"),
     ("adapters/store/projector.py", "self.timeline.has_boundary_between(start) or ", "", "simulator"),

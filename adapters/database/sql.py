@@ -5,24 +5,14 @@ them, and SQLAlchemy's work per execution would cost more than the database's.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain, islice
 from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from pydantic_core import to_json
-from sqlalchemy import (
-    BindParameter,
-    ClauseElement,
-    Column,
-    Connection,
-    Engine,
-    PoolProxiedConnection,
-    Table,
-    bindparam,
-    select,
-)
+from sqlalchemy import BindParameter, ClauseElement, Connection, Engine, PoolProxiedConnection, Table, bindparam
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -57,11 +47,6 @@ def _among(element: Among, compiler: Any, **options: Any) -> str:
 
 def given(name: str) -> BindParameter[Any]:
     return bindparam(name, None)
-
-
-@cache
-def _by_id(column: Column[bytes]) -> ClauseElement:
-    return select(column).where(column.table.c.id == given("id"))
 
 
 def literally(text: str) -> str:
@@ -100,13 +85,6 @@ class Session:
     def value(self, statement: ClauseElement, **values: Any) -> Any:
         rows = self.rows(statement, **values)
         return rows[0][0] if rows else None
-
-    def blob(self, column: Column[bytes], row_id: int) -> bytes | None:
-        """A large value, by its table's integer key. From SQLite this takes one copy, where a query takes two."""
-        if self.is_postgres:
-            return self.value(_by_id(column), id=row_id)  # type: ignore[no-any-return]
-        with self._turn, self.driver_connection.blobopen(column.table.name, column.name, row_id, readonly=True) as blob:
-            return blob.read()  # type: ignore[no-any-return]
 
     def send(self, sql: str, parameters: Sequence[Any] | None = None) -> list[Any]:
         with self._turn:

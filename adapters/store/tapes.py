@@ -30,6 +30,7 @@ _CHUNKS = (
     .where(Among(_c.kit, "kits"), tuple_(_c.last_us, _c.last_origin) >= tuple_(given("at_us"), given("position")))
     .order_by(_c.kit, _c.last_us, _c.last_origin)
 )
+_TAPE = select(_c.tape).where(_c.id == given("id"))
 _SNAPSHOT = select(snapshots.c.states).where(snapshots.c.id == given("id"))
 _DROP = [delete(table).where(Among(table.c.id, "ids")) for table in (chunks, snapshots)]
 _BLOCKS = select(_r.first_slot, _r.size, _r.players).where(_r.kit == given("kit")).order_by(_r.first_slot)
@@ -140,7 +141,7 @@ class Tapes:
         size, first_us, first_origin, last_us, last_origin, known_from, changed, data, has_snapshot = header
 
         def read() -> Tape:
-            return _intact(kit, Tape.from_bytes, data or self._session.blob(_c.tape, chunk_id), slots)
+            return _intact(kit, Tape.from_bytes, data or self._session.value(_TAPE, id=chunk_id), slots)
 
         def snapshot() -> Snapshot:
             return _intact(kit, Snapshot.from_bytes, self._session.value(_SNAPSHOT, id=chunk_id))

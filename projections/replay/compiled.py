@@ -2,11 +2,9 @@
 
 import inspect
 from bisect import bisect_right
-from collections import namedtuple
 from collections.abc import Callable
 from functools import lru_cache
 from hashlib import sha256
-from types import SimpleNamespace
 from typing import Any
 
 import numba
@@ -26,7 +24,6 @@ from rating_ledger.projections.tape import tape
 # Nothing here allocates, and counting references to the arrays would cost more than the arithmetic.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _BLOCK = 8
-_WIDEST_GAP = 2048
 _LOOK_AHEAD = 16  # Participants.
 
 
@@ -97,39 +94,8 @@ def _bisect_right(steps, value):  # type: ignore[no-untyped-def]
     return count
 
 
-def _floored(points):  # type: ignore[no-untyped-def]
-    # math.floor would go by way of an integer.
-    return lambda points: np.floor(points)
-
-
-_Settings = namedtuple("_Settings", [*settings.Settings._fields, "forecasts"])  # type: ignore[misc]
-_forecast_as_written = numba.njit(elo.forecast, forceinline=True, **_OPTIONS)
-
-
-@lru_cache(maxsize=64)
-def _forecasts(log_odds_per_point: float) -> Column:
-    rules: Any = SimpleNamespace(log_odds_per_point=log_odds_per_point)
-    return np.array([elo.forecast(rules, 0.0, float(gap)) for gap in range(-_WIDEST_GAP, _WIDEST_GAP)])
-
-
-def _forecast(rules, own, other):  # type: ignore[no-untyped-def]
-    # Whole points give few gaps, so the rule's own answers are kept for those.
-    def forecast(rules, own, other):  # type: ignore[no-untyped-def]
-        gap = int(other - own)
-        if gap == other - own and -_WIDEST_GAP <= gap < _WIDEST_GAP:
-            return rules.forecasts[np.uintp(gap + _WIDEST_GAP)]
-        return _forecast_as_written(rules, own, other)
-
-    return forecast
-
-
-# What has a faster compiled form, with the same results. Every rule is compiled as it is written.
-_STAND_INS: dict[Any, Any] = {
-    fold.prefetch: _prefetch,
-    bisect_right: _bisect_right,
-    standing.floored: _floored,
-    elo.forecast: _forecast,
-}
+# Plumbing that has a faster compiled form. Every rule is compiled as it is written.
+_STAND_INS: dict[Any, Any] = {fold.prefetch: _prefetch, bisect_right: _bisect_right}
 for _function, _stand_in in _STAND_INS.items():
     overload(_function, jit_options={**_OPTIONS, "forceinline": True})(_stand_in)
 overload(fold.two_of, inline="always")(lambda room: lambda room: _on_the_stack(room))
@@ -172,11 +138,11 @@ class CompiledEngine(Engine):
 
     @staticmethod
     @lru_cache(maxsize=256)
-    def settings(rules: settings.Settings) -> Any:
+    def settings(rules: settings.Settings) -> settings.Settings:
         padded = {name: getattr(rules, name) for name in ("tier_starts", "k_from_games")}
         rules = rules._replace(**{k: v + (np.inf,) * (-len(v) % _BLOCK) for k, v in padded.items()})
         fields: list[Any] = [np.array(v, np.float64) if isinstance(v, tuple) else v for v in rules]
-        return _Settings._make([*fields, _forecasts(rules.log_odds_per_point)])
+        return settings.Settings(*fields)
 
     def columns(self, rows: tape.Tape) -> tape.Tape:
         # A writable column is another type to numba, and would compile the fold a second time.
