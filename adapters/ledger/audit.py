@@ -28,9 +28,10 @@ def explain(transaction: Transaction, match_id: str, at: When | None, known_at: 
     match = MatchStatus.of(history)
     if at is not None and match.facts.at > time_of(at, "at"):
         raise NotFound(f"Match {quoted(match_id)} had not been played then: it ended {iso(match.facts.at)}.")
+    stored = transaction.stored_timeline
 
     def trace(kit: str, timeline: Timeline, moment: Moment) -> list[Trace]:
-        return traces_at(transaction, kit, [moment], timeline, transaction.stored_timeline)[origin]
+        return traces_at(transaction, kit, [moment], timeline, stored)[origin]
 
     first = version_of(MatchStatus.of(history[:1]), transaction.calendar, origin, trace)
     now = version_of(match, transaction.calendar, position, trace)

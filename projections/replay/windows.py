@@ -63,14 +63,15 @@ def windows_onto(
     changed since the position asked about.
     """
     first = next((i for i, c in enumerate(chunks) if c.changed > timeline.known_at or c.last >= since), len(chunks))
-    rows = 0
-    for later in (chunks[index:] for index in range(first, 0, -1) if index < len(chunks)):
-        start, end = later[0].first, later[-1].first
+    all_rows, last_rows = rows_in(chunks), 0
+    for index in range(min(first, len(chunks) - 1), 0, -1):
+        later = chunks[index:]
+        start, end, rows = later[0].first, later[-1].first, rows_in(later)
         if not (stored and stored.agrees_with(timeline, end)) or stored.has_boundary_between(start, end):
             break
-        if not is_worth_a_snapshot(rows_in(later), rows_in(chunks)):
+        if not is_worth_a_snapshot(rows, all_rows):
             break
-        if rows_in(later) > _WIDENING * rows:
-            rows = rows_in(later)
+        if rows > _WIDENING * last_rows:
+            last_rows = rows
             yield Window(later, slots, start, snapshot_before(later), has_every_rival=False)
     yield Window(chunks, slots)
