@@ -41,7 +41,7 @@ def compiled() -> Engine:
 
 
 def engine_for(rows: int) -> Engine:
-    """Compile once this process has been asked for enough work, in one job or several, to repay it."""
+    """Compile once this process has been asked for enough work to repay it. `rows` are counted as duels."""
     global _rows_asked_for
     if rows > _ROWS_TOO_FEW_TO_COUNT:
         _rows_asked_for += rows
@@ -64,11 +64,11 @@ def warm_up() -> None:
 
 def each_kit(tapes: Sequence[KitTape], job: Callable[[Engine, KitTape], T], passes: int = 1) -> list[T]:
     """Run `job` on every tape. Kits are independent, and the compiled fold lets other threads run."""
-    engine = engine_for(passes * sum(tape.size for tape in tapes))
+    engine = engine_for(passes * sum(tape.effort for tape in tapes))
     if engine is UNCOMPILED or len(tapes) < 2:
         return [job(engine, tape) for tape in tapes]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        largest_first = sorted(tapes, key=lambda tape: -tape.size)
+        largest_first = sorted(tapes, key=lambda tape: -tape.effort)
         jobs = {tape.kit: pool.submit(job, engine, tape) for tape in largest_first}
         return [jobs[tape.kit].result() for tape in tapes]
 

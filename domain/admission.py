@@ -123,6 +123,8 @@ def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Contain
     `retracted_later` are positions that the rest of the same file retracts: their events are
     that file's own, imported before, and must not come back because their identity is free.
     """
+    if isinstance(event, RulesChanged):
+        event = _as_stored_before(event, past)
     if isinstance(event, Identified) and event.event_id is not None:
         for first in past.about(EVENT_ID + event.event_id):
             return _same_or_conflict(event, first, f"event_id {quoted(event.event_id)}")
@@ -142,6 +144,16 @@ def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Contain
     return None
 
 
+def _as_stored_before(change: RulesChanged, past: Past) -> RulesChanged:
+    """A change that names a preset is still the one that is stored, though the preset has since gained a setting."""
+    by_id = past.about(EVENT_ID + change.event_id) if change.event_id else ()
+    stored = [record.event.rules for record in by_id if isinstance(record.event, RulesChanged)]
+    start = with_change([], change, 0)[0].start
+    stored += [era.rules for era in past.eras if era.start.at_us == start.at_us]
+    meant = next((rules for rules in stored if rules.is_meant_by(change.rules)), change.rules)
+    return change.model_copy(update={"rules": meant})
+
+
 def differences(event: Event, other: Event) -> list[str]:
     """The fields in which two events say different things. An `event_id` only names an event."""
     if event.type != other.type:
@@ -154,9 +166,10 @@ def _same_or_conflict(event: Event, first: Recorded, name: str) -> int:
     sent, stored, fields = vars(event), vars(first.event), differences(event, first.event)
     if not fields or (isinstance(event, EventRetracted) and fields == ["reason"]):
         return first.position
-    # What is stored in meta is for moderators, and the sender may not be one.
+    # What is stored in meta is for moderators, and the sender may not be one. Sides and rules are too long to quote.
     details = ", ".join(
-        f if f == "meta" else f"{f} ({_shown(stored, f)} there, {_shown(sent, f)} here)" for f in fields
+        f if f in ("meta", "sides", "rules") else f"{f} ({_shown(stored, f)} there, {_shown(sent, f)} here)"
+        for f in fields
     )
     remedy = "Give this event an id of its own."
     if isinstance(event, MatchFinished):

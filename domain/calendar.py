@@ -111,8 +111,11 @@ class Calendar:
 
     @property
     def settled_us(self) -> int:
-        """The time up to which ticks have settled decay."""
-        return self.ticks[-1].at_us if self.ticks else DAWN_US
+        return self.settled_us_under(self.eras)
+
+    def settled_us_under(self, eras: Sequence[Era]) -> int:
+        """The time up to which idleness shows: that of the latest tick, season end or dated rule change."""
+        return max(self.ticks[-1].at_us if self.ticks else DAWN_US, self.season_start_us, eras[-1].start.at_us)
 
     def after(self, position: int) -> Sequence[Recorded]:
         return self.records[bisect_right(self.records, position, key=lambda record: record.position) :]

@@ -1,6 +1,6 @@
 """Everything the ledger raises on purpose, and the wording of validation failures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -48,23 +48,32 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {' or '.join(quoted(by_folded[name]) for name in near)}?" if near else ""
 
 
-def describe(error: ValidationError, fields: Iterable[str] = ()) -> str:
+Inner = Mapping[str, Iterable[str]] | None
+"""For a field that holds objects, the fields of those."""
+
+
+def describe(error: ValidationError, fields: Iterable[str] = (), inner: Inner = None) -> str:
     """One line for a pydantic failure: each field, and what is wrong with it."""
-    return describe_problems(error.errors(), fields)
+    return describe_problems(error.errors(), fields, inner)
 
 
-def describe_problems(found: Sequence[Any], fields: Iterable[str] = ()) -> str:
+def describe_problems(found: Sequence[Any], fields: Iterable[str] = (), inner: Inner = None) -> str:
     problems = []
     for problem in found[:8]:
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "extra_forbidden":
-            message = "unknown field." + (suggest(str(problem["loc"][-1]), fields) or " Remove it.")
+            known = (inner or {}).get(problem["loc"][0], ()) if problem["loc"][1:] else fields
+            message = "unknown field." + (suggest(str(problem["loc"][-1]), known) or " Remove it.")
         elif problem["type"] == "missing":
             message = "missing, and required"
         elif problem["type"] == "string_too_short":
             message = "empty"
         elif problem["type"] == "string_pattern_mismatch":
             message = "it cannot hold a NUL character"
+        elif problem["type"] == "too_long":
+            message = f"too many. Give at most {problem['ctx']['max_length']:,}"
+        elif problem["type"] == "tuple_type":
+            message = f"give a list, not {quoted(problem['input'])}"
         elif problem["type"] not in ("value_error", "json_invalid"):
             message = f"{message[0].lower()}{message[1:]}, not {quoted(problem['input'])}"
         where = ".".join(str(part)[:80] for part in problem["loc"])

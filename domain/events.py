@@ -1,115 +1,33 @@
 """The facts that a ledger records. No event holds a computed rating."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Self, TypeVar, get_args
 
-from pydantic import JsonValue, ValidationError, field_validator, model_validator
+from pydantic import ValidationError, model_validator
 from pydantic_core import from_json
 
 from rating_ledger.domain.errors import BadInput, describe, quoted, suggest
-from rating_ledger.domain.rules import RuleSet, Switch
+from rating_ledger.domain.matches import MatchFacts
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.sides import Side
 from rating_ledger.domain.values import (
-    MAX_META_BYTES,
-    Amount,
+    DEFAULT_KIT,
     Count,
     Frozen,
     Id,
     Points,
     Position,
     Reason,
+    Spread,
+    Switch,
     Time,
+    if_given,
 )
 
-DEFAULT_KIT = "default"
 _MOST_FIELDS = 100
 E = TypeVar("E", bound=Frozen)
-Ending = Literal["win", "draw", "timeout", "disconnect", "aborted"]
-
-
-class MatchFacts(Frozen):
-    """What happened in a match. `ending` is worked out when it is left out."""
-
-    type: str
-    match_id: Id
-    at: Time
-    kit: Id = DEFAULT_KIT
-    player_a: Id
-    player_b: Id
-    ending: Ending | None = None
-    winner: Id | None = None
-    duration: Amount | None = None
-    damage_a: Amount | None = None
-    damage_b: Amount | None = None
-    meta: dict[str, JsonValue] | None = None
-
-    @property
-    def players(self) -> tuple[str, ...]:
-        """In the order that they were reported."""
-        return self.player_a, self.player_b
-
-    @property
-    def victor(self) -> str | None:
-        """Who won: `winner`, or in a timeout whoever dealt more damage."""
-        if self.ending != "timeout" or self.damage_a is None or self.damage_b is None:
-            return self.winner
-        if self.damage_a == self.damage_b:
-            return None
-        return self.player_a if self.damage_a > self.damage_b else self.player_b
-
-    def facts(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in MatchFacts.model_fields if name != "type"}
-
-    def amended(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """The facts with `changes` made, less what those plainly replace. Keys of `meta` not given stay."""
-        facts = self.facts()
-        for name in changes.keys() - (facts.keys() - {"match_id"}):
-            raise BadInput(f"{quoted(name)} is not a fact that can be corrected.{suggest(name, facts)}")
-        if isinstance(changes.get("meta"), dict):
-            changes = {**changes, "meta": (self.meta or {}) | changes["meta"]}
-        if changes.get("winner") is not None and self.ending in ("draw", "aborted"):
-            facts["ending"] = None
-        if changes.get("ending") in ("draw", "aborted", "timeout") or (
-            self.ending == "timeout" and changes.keys() & {"damage_a", "damage_b"}
-        ):
-            facts["winner"] = None
-        return facts | dict(changes)
-
-    @field_validator("meta")
-    @classmethod
-    def _check_meta(cls, meta: dict[str, JsonValue] | None) -> dict[str, JsonValue] | None:
-        text = json.dumps(meta, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
-        if len(text.encode()) > MAX_META_BYTES:
-            raise ValueError(f"over {MAX_META_BYTES} bytes of JSON. Keep the bulk elsewhere, and a link here")
-        from_json(f"[[[{text}]]]")  # What is nested too deep to be read back must not be stored.
-        return meta
-
-    @model_validator(mode="after")
-    def _check_result(self) -> Self:
-        a, b, winner, ending = self.player_a, self.player_b, self.winner, self.ending
-        if a == b:
-            raise ValueError(f"player_b: {quoted(b)} cannot play against themself")
-        if winner is not None and winner != a and winner != b:
-            raise ValueError(
-                f"winner: {quoted(winner)} is neither {quoted(a)} nor {quoted(b)}.{suggest(winner, (a, b))}"
-            )
-        if ending is None:
-            if winner is None and (self.damage_a is None or self.damage_b is None):
-                raise ValueError('ending: no result. Give winner, both damages, or an ending such as "draw"')
-            ending = self.__dict__["ending"] = "timeout" if winner is None else "win"
-        if ending == "win" or ending == "disconnect":
-            if winner is None:
-                raise ValueError(f"winner: missing, and a {ending} needs one")
-        elif ending != "timeout":
-            if winner is not None:
-                raise ValueError(f"winner: leave it out when the ending is {ending}")
-        elif self.damage_a is None or self.damage_b is None:
-            raise ValueError("damage_a, damage_b: a timeout needs both")
-        elif winner is not None and winner != self.victor:
-            raise ValueError(f"winner: {quoted(winner)} did not deal more damage, which decides a timeout")
-        return self
 
 
 class Identified(Frozen):
@@ -173,6 +91,8 @@ class RatingImported(Frozen):
     games: Count
     season_games: Count | None = None
     at: Time
+    deviation: Spread | None = if_given()
+    volatility: Spread | None = if_given()
 
     @model_validator(mode="after")
     def _default_season_games(self) -> Self:
@@ -273,7 +193,7 @@ def checked(model: type[E], fields: Mapping[str, Any]) -> E:
     try:
         event: E = model.__pydantic_validator__.validate_python(fields)
     except ValidationError as error:
-        raise BadInput(describe(error, model.model_fields)) from None
+        raise BadInput(describe(error, model.model_fields, {"sides": Side.model_fields})) from None
     return event
 
 

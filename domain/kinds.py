@@ -2,20 +2,19 @@
 
 from typing import Any
 
-from rating_ledger.domain.settings import Settings
-
 FINISHED = 0  # A win or a draw.
 WON_WITH_LESS_DAMAGE = 1
 TIMEOUT = 2
-DISCONNECT = 3
-ABORTED = 4
-VOIDED = 5
-IMPORT = 6
-ADJUSTMENT = 7
+TIMEOUT_WITH_LEAVERS = 3
+DISCONNECT = 4  # Or any other match that someone left.
+ABORTED = 5
+VOIDED = 6
+IMPORT = 7
+ADJUSTMENT = 8
 # These come from the calendar, and reach every standing.
-SEASON_END = 8
-RULE_CHANGE = 9
-DECAY = 10
+SEASON_END = 9
+RULE_CHANGE = 10
+DECAY = 11
 
 
 def is_match(kind: Any) -> Any:
@@ -28,7 +27,12 @@ def was_played(kind: Any) -> Any:
     return kind < ABORTED
 
 
-def is_rated(rules: Settings, kind: int, duration: float) -> bool:
-    """A match with no duration has NaN here, and counts."""
-    is_too_short = duration < rules.min_duration and kind != DISCONNECT
-    return kind < ABORTED and not is_too_short
+def was_deserted(kind: Any) -> Any:
+    """Of a match that was played: whether it ended in a disconnect, or anyone left."""
+    return kind >= TIMEOUT_WITH_LEAVERS
+
+
+def is_rated(kind: Any, duration: Any, min_duration: Any) -> Any:
+    """It takes one match, or columns of them. One with no duration has NaN here, and counts."""
+    is_too_short = duration < min_duration
+    return was_played(kind) & (was_deserted(kind) | (is_too_short ^ True))

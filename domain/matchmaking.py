@@ -1,34 +1,51 @@
-"""Pairing the players who wait. The caller holds the queue; this holds no state."""
+"""Forming matches of the players who wait. The caller holds the queue; this holds no state."""
 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import merge
+from itertools import takewhile
+from math import inf
+from operator import attrgetter
 from typing import NamedTuple
 
-from rating_ledger.domain.events import DEFAULT_KIT
+from rating_ledger.domain.balancing import packing
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.domain.values import SECOND_US, Frozen, Id, Time
+from rating_ledger.domain.values import DEFAULT_KIT, SECOND_US, Frozen, Id, Time
 
 MAX_QUEUE = 100_000
 
 
 class Waiting(Frozen):
-    """A place in the queue. A player may hold one in each of several kits."""
+    """A place in the queue. A player may hold one in each of several kits.
+
+    Those with the same `party` in a kit go on one side.
+    """
 
     player: Id
     kit: Id = DEFAULT_KIT
     since: Time
+    party: Id | None = None
 
 
 class Seeker(NamedTuple):
-    """In this order, seekers sort by rating and then by longest wait."""
+    """A player, or a party at its mean rating. In this order, seekers sort by rating and then by longest wait."""
 
     rating: float
     since_us: int
     player: str
     kit: str
     search_range: float
+    mates: tuple[str, ...] = ()  # The rest of the party.
+    lifted_by: float = inf  # For one who is held at a ceiling, the least rating that they could beat to pass it.
+
+    @property
+    def players(self) -> tuple[str, ...]:
+        return self.player, *self.mates
+
+
+Meetings = Mapping[frozenset[str], int]
+"""How many matches each set of players has had in the last hour."""
 
 
 def search_range(rules: RuleSet, waited_us: int) -> float:
@@ -36,51 +53,115 @@ def search_range(rules: RuleSet, waited_us: int) -> float:
     return min(rules.search_max, rules.search_range + rules.search_step * steps)
 
 
-def pair_up(
-    rules: RuleSet, seekers: Sequence[Seeker], meetings: Mapping[frozenset[str], int]
-) -> list[tuple[Seeker, Seeker]]:
-    """Serve the longest wait first, with the closest rating that both accept.
+def pair_up(rules: RuleSet, seekers: Sequence[Seeker], meetings: Meetings) -> list[tuple[Seeker, ...]]:
+    """The seekers of each match. The longest wait is served first, with the closest ratings that all accept.
 
-    `meetings` counts the last hour's matches of each two players.
+    Before that, those who are held at a ceiling are offered an opponent who can lift it, who then comes second.
     """
-    # Within a pool everyone has the same range, so the nearest either accepts or none does.
-    pools: defaultdict[str, dict[float, list[Seeker]]] = defaultdict(dict)
+    # Within a pool everyone has the same range and size, so the nearest either fits or none does.
+    pools: defaultdict[str, _Pools] = defaultdict(dict)
     places = defaultdict(list)
     for seeker in sorted(seekers):
-        pools[seeker.kit].setdefault(seeker.search_range, []).append(seeker)
-        places[seeker.player].append(seeker)
+        pools[seeker.kit].setdefault((seeker.search_range, len(seeker.players)), []).append(seeker)
+        for player in seeker.players:
+            places[player].append(seeker)
 
-    pairs = []
-    for seeker in sorted(seekers, key=lambda seeker: seeker[1:]):
-        if seeker.player not in places:
+    by_wait = sorted(seekers, key=attrgetter("since_us", "player", "kit"))
+    turns = [(seeker, True) for seeker in by_wait if seeker.lifted_by < inf] + [(seeker, False) for seeker in by_wait]
+    matches, gone = [], set[Seeker]()
+    for seeker, to_lift in turns:
+        if seeker in gone:
             continue
-        streams = [s for reach, pool in pools[seeker.kit].items() for s in _outwards(pool, seeker, reach)]
-        for _, _, _, other in merge(*streams):
-            met = meetings.get(frozenset((seeker.player, other.player)), 0)
-            if other.player != seeker.player and met < rules.rematches_per_hour:
-                pairs.append((seeker, other))
-                for place in places.pop(seeker.player) + places.pop(other.player):
-                    pool = pools[place.kit][place.search_range]
-                    del pool[bisect_left(pool, place)]
-                break
-    return pairs
+        lobby = _Lobby(rules.of(seeker.kit), seeker, meetings, to_lift)
+        if lobby.fill_from(pools[seeker.kit]):
+            matches.append(tuple(lobby.members))
+            for place in {place for player in lobby.players for place in places[player]} - gone:
+                gone.add(place)
+                pool = pools[place.kit][place.search_range, len(place.players)]
+                del pool[bisect_left(pool, place)]
+    return matches
 
 
-def _outwards(pool: list[Seeker], seeker: Seeker, reach: float) -> list[Iterator[tuple[float, int, str, Seeker]]]:
-    """Those in reach above and below the seeker: each nearest first, then by longest wait."""
-    reach, middle = min(reach, seeker.search_range), bisect_left(pool, (seeker.rating,))
+_Pools = dict[tuple[float, int], list[Seeker]]
 
-    def between(start: int, stop: int) -> Iterator[tuple[float, int, str, Seeker]]:
-        for other in map(pool.__getitem__, range(start, stop)):
-            if (gap := abs(other.rating - seeker.rating)) > reach:
-                return
-            yield gap, other.since_us, other.player, other
 
-    def below() -> Iterator[tuple[float, int, str, Seeker]]:
+class _Lobby:
+    """One match, while it is being filled."""
+
+    def __init__(self, rules: RuleSet, seeker: Seeker, meetings: Meetings, to_lift: bool) -> None:
+        self._rules, self._meetings, self._to_lift = rules, meetings, to_lift
+        self.members, self.players = list[Seeker](), set[str]()
+        self._lowest, self._highest = inf, -inf  # Of the members' ratings,
+        self._least, self._most = -inf, inf  # and of those that they all accept.
+        self._add(seeker)
+
+    def fill_from(self, pools: _Pools) -> bool:
+        seeker, wanted = self.members[0], self._rules.sides * self._rules.side_size
+        spans = [(pool, _within_reach(pool, seeker, reach)) for (reach, _), pool in pools.items()]
+        in_reach = sum(len(span) * len(pool[0].players) for pool, span in spans if span)
+        if in_reach < wanted or len(seeker.players) > self._rules.side_size:
+            return False
+        if self._to_lift:
+            above = [
+                (pool, span[bisect_left(pool, (seeker.lifted_by,), span.start, span.stop) - span.start :])
+                for pool, span in spans
+            ]
+            if not self._take_nearest(above, len(self.players) + 1):
+                return False
+        return self._take_nearest(spans, wanted)
+
+    def _take_nearest(self, spans: list[tuple[list[Seeker], range]], enough: int) -> bool:
+        rating = self.members[0].rating
+        streams = (takewhile(self._fits, each) for pool, span in spans for each in _outwards(pool, span, rating))
+        nearest = merge(*streams, key=lambda other: (abs(other.rating - rating), other.since_us, other.player))
+        while len(self.players) < enough and (other := next(nearest, None)):
+            if self._fits(other) and other.player not in self.players and not self._is_a_rematch(other):
+                self._add(other)
+        return len(self.players) >= enough
+
+    def _fits(self, other: Seeker) -> bool:
+        rules, reach = self._rules, other.search_range
+        if other.player in self.players:
+            return True  # It is passed over, and says nothing about those beyond it.
+        is_accepted = self._least <= other.rating <= self._most
+        accepts = self._highest - other.rating <= reach and other.rating - self._lowest <= reach
+        if not (is_accepted and accepts and len(self.players) + len(other.players) <= rules.sides * rules.side_size):
+            return False
+        if not other.mates:
+            return True
+        sizes, apart = [len(each.players) for each in (*self.members, other)], 2 if self._to_lift else 0
+        parties = sizes[:apart] + sorted((size for size in sizes[apart:] if size > 1), reverse=True)
+        return packing(tuple(parties), (rules.side_size,) * rules.sides, apart) is not None
+
+    def _is_a_rematch(self, other: Seeker) -> bool:
+        rules, is_last = (
+            self._rules,
+            len(self.players) + len(other.players) == self._rules.sides * self._rules.side_size,
+        )
+        return is_last and self._meetings.get(frozenset([*self.players, *other.players]), 0) >= rules.rematches_per_hour
+
+    def _add(self, seeker: Seeker) -> None:
+        self.members.append(seeker)
+        self.players.update(seeker.players)
+        self._lowest, self._highest = min(self._lowest, seeker.rating), max(self._highest, seeker.rating)
+        self._least = max(self._least, seeker.rating - seeker.search_range)
+        self._most = min(self._most, seeker.rating + seeker.search_range)
+
+
+def _within_reach(pool: list[Seeker], seeker: Seeker, reach: float) -> range:
+    reach = min(reach, seeker.search_range)
+    return range(bisect_left(pool, (seeker.rating - reach,)), bisect_left(pool, (seeker.rating + reach, inf)))
+
+
+def _outwards(pool: list[Seeker], span: range, rating: float) -> list[Iterator[Seeker]]:
+    """Those of a span who are above a rating, and those below: each nearest first, then by longest wait."""
+    middle = bisect_left(pool, (rating,), span.start, span.stop)
+
+    def below() -> Iterator[Seeker]:
         stop = middle
-        while stop and seeker.rating - pool[stop - 1].rating <= reach:
-            start = bisect_left(pool, (pool[stop - 1].rating,))
-            yield from between(start, stop)
+        while stop > span.start:
+            start = bisect_left(pool, (pool[stop - 1].rating,), span.start)
+            yield from map(pool.__getitem__, range(start, stop))
             stop = start
 
-    return [between(middle, len(pool)), below()]
+    return [map(pool.__getitem__, range(middle, span.stop)), below()] if span else []

@@ -1,4 +1,4 @@
-"""The two built-in rule sets. Ledgers store rules resolved, so editing these alters no ledger."""
+"""The built-in rule sets. Ledgers store rules resolved, so editing these alters no ledger."""
 
 from typing import Any
 
@@ -13,7 +13,33 @@ _TIERS = {
     "Legend": 2000,
 }
 
-_TIERED: dict[str, Any] = {
+# The settings that came after the first release, with the values that leave its results as they were.
+LATER_SETTINGS: dict[str, Any] = {
+    "model": "elo",
+    "advantage": 0,
+    "margin": False,
+    "title_reach": False,
+    "min_loss": 0,
+    "placement_deviation": False,
+    "season_deviation": 0,
+    "hide_after_days": False,
+    "in_composite": True,
+    "sides": 2,
+    "side_size": 1,
+    "glicko2": {
+        "deviation": 500,
+        "min_deviation": 45,
+        "volatility": 0.09,
+        "max_volatility": 0.1,
+        "tau": 0.75,
+        "periods_per_day": 0.21436,
+        "max_change": 700,
+    },
+    "openskill": {"deviation": 500, "beta": 250, "tau": 5, "idle_tau": 0},
+    "kits": {},
+}
+
+_TIERED: dict[str, Any] = LATER_SETTINGS | {
     "start": 1000,
     "floor": 100,
     "scale": 400,
@@ -25,6 +51,7 @@ _TIERED: dict[str, Any] = {
     "draws_move_ratings": False,
     "tiers": [{"name": name, "from": start} for name, start in _TIERS.items()],
     "promotion": "title_match",
+    "title_reach": 300,
     "win_multipliers": [1, 0.75, 0.5, 0.25],
     "min_gain": 1,
     "min_duration": 15,
@@ -61,4 +88,9 @@ _CLASSIC = _TIERED | {
     "placement_games": 0,
 }
 
-PRESETS = {"tiered": _TIERED, "classic": _CLASSIC}
+PRESETS = {
+    "tiered": _TIERED,
+    "classic": _CLASSIC,
+    "glicko2": _CLASSIC | {"model": "glicko2", "placement_deviation": 110},
+    "openskill": _CLASSIC | {"model": "openskill", "placement_games": 10},
+}

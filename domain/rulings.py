@@ -38,8 +38,8 @@ def correction(match: MatchStatus, changes: Mapping[str, Any], reason: str) -> M
 
 
 def voided_by_ban(player: str, their_matches: Iterable[MatchStatus], all_matches: bool) -> list[MatchStatus]:
-    """Only the wins, unless all are asked for: those who beat a cheater earned it."""
-    return [match for match in their_matches if all_matches or match.facts.victor == player]
+    """Only their side's wins, unless all are asked for: those who beat a cheater earned it."""
+    return [match for match in their_matches if all_matches or player in match.facts.winners]
 
 
 def after_unban(match: MatchStatus, ban: int | None, reason: str, new_id: NewId) -> list[MatchReinstated | MatchVoided]:

@@ -24,10 +24,13 @@ _RESET_SLACK = 1e-9
 class State:
     """All that the rules remember of a standing. Its arrays and its table's columns are made from these fields.
 
-    `rating` is as of the last settlement; `decayed` gives it as of any later moment.
+    `rating` is as of the last settlement; `decayed` gives it as of any later moment. `deviation` is as of the
+    last match or import; `deviation_at` adds its growth since.
     """
 
     rating: float = 0.0
+    deviation: float = 0.0
+    volatility: float = 0.0
     last_played_us: int = 0
     games: int = 0
     wins: int = 0
@@ -40,7 +43,8 @@ class State:
 
 
 def tier_of(rules: Settings, rating: float) -> int:
-    return max(bisect_right(rules.tier_starts, rating) - 1, 0)
+    """The lowest tier also holds anything below it."""
+    return bisect_right(rules.promotions, rating) if len(rules.ceilings) > 1 else 0
 
 
 def division_of(rules: Settings, rating: float, tier: int) -> int:
@@ -50,9 +54,14 @@ def division_of(rules: Settings, rating: float, tier: int) -> int:
     return max(0, int((rating - start) * 3 / (rules.tier_starts[tier + 1] - start)))
 
 
-def is_placed(rules: Settings, season_games: Any) -> Any:
-    """It takes one count, or a column of them."""
-    return season_games >= rules.placement_games
+def is_placed(rules: Settings, season_games: Any, deviation: Any) -> Any:
+    """It takes one standing, or columns of them."""
+    return (season_games >= rules.placement_games) & (deviation <= rules.placement_deviation)
+
+
+def is_hidden(rules: Settings, last_played_us: Any, settled_us: int) -> Any:
+    """Whether it has been idle long enough to leave the boards. It takes one standing, or a column of them."""
+    return settled_us - last_played_us >= rules.hide_after_us
 
 
 def floored(points: float) -> float:
@@ -82,22 +91,34 @@ def decayed(rules: Settings, state: State, at_us: int) -> float:
     Decay never leaves a tier, so settling daily or all at once comes to the same. That is why a
     tick need not visit any standing: it only moves the moment up to which ratings are shown.
     """
+    if rules.decay_per_day == 0:
+        return state.rating
     owed_days = max(idle_days(state, at_us) - max(state.settled_days, rules.inactive_after_days), 0)
     stop = max(rules.decay_from, rules.floor, rules.tier_starts[tier_of(rules, state.rating)])
     return min(state.rating, max(stop, state.rating - owed_days * rules.decay_per_day))
 
 
-def shown(rules: Settings, state: State, settled_us: int) -> tuple[float, int, int]:
-    """The rating, tier and division that a player sees."""
+def deviation_at(rules: Settings, state: State, at_us: int) -> float:
+    """Its growth is never settled, which is why ticks need not visit any standing for this either."""
+    return rules.model.grown(state.deviation, state.volatility, max(at_us - state.last_played_us, 0) / DAY_US)
+
+
+def shown(rules: Settings, state: State, settled_us: int) -> tuple[float, float, int, int]:
+    """The rating, deviation, tier and division that a player sees."""
     rating = decayed(rules, state, settled_us)
     tier = tier_of(rules, rating)
-    return rating, tier, division_of(rules, rating, tier)
+    return (
+        rating,
+        deviation_at(rules, state, settled_us) if state.begun else 0.0,
+        tier,
+        division_of(rules, rating, tier),
+    )
 
 
 def begin(rules: Settings, state: State, at_us: int) -> None:
     if not state.begun:
         state.begun = True
-        state.rating = rules.start
+        state.rating, state.deviation, state.volatility = rules.start, rules.start_deviation, rules.start_volatility
         state.last_played_us = at_us
 
 
@@ -105,6 +126,13 @@ def settle(rules: Settings, state: State, at_us: int) -> None:
     """Take the decay that is owed."""
     state.rating = decayed(rules, state, at_us)
     state.settled_days = idle_days(state, at_us)
+
+
+def returning_left(rules: Settings, state: State, at_us: int) -> int:
+    """A player who was not active starts a returning run."""
+    if state.returning_left == rules.returning_games or is_active(rules, state, at_us):
+        return state.returning_left
+    return rules.returning_games
 
 
 def mark_active(state: State, at_us: int) -> None:
@@ -120,6 +148,12 @@ def import_rating(rules: Settings, state: State, at_us: int, rating: float, game
     mark_active(state, at_us)
 
 
+def import_deviation(rules: Settings, state: State, deviation: float, volatility: float) -> None:
+    """Either is 0 if it was not given. A model that has no use for one ignores it."""
+    state.deviation = deviation if deviation > 0 and rules.start_deviation > 0 else rules.start_deviation
+    state.volatility = volatility if volatility > 0 and rules.start_volatility > 0 else rules.start_volatility
+
+
 def adjust_rating(rules: Settings, state: State, delta: float) -> None:
     state.rating = conformed(rules, state.rating + delta)
 
@@ -132,4 +166,7 @@ def cross_boundary(old: Settings, new: Settings, state: State, at_us: int, ends_
         # Rounding down, so that a reset never promotes.
         state.rating = floored(reset + _RESET_SLACK) if old.whole_points else reset
         state.season_games = 0
+        state.deviation = max(state.deviation, old.season_deviation)
+    if new.model_number != old.model_number:
+        state.deviation, state.volatility = new.start_deviation, new.start_volatility
     state.rating = conformed(new, state.rating)

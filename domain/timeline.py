@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rating_ledger.domain.calendar import DAWN, Calendar, Era, Moment, rules_at
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.domain.values import DUSK_US
+from rating_ledger.domain.values import DAWN_US, DUSK_US, LAST_POSITION
 
 END_OF_TIME = Moment(DUSK_US, 0)
 
@@ -37,8 +37,13 @@ class Timeline:
         eras = [Era(DAWN, rules)] if rules else [era for era in calendar.eras if era.start < until]
         boundaries = [Boundary(era.start, era.rules, None) for era in eras[1:]]
         boundaries += [Boundary(at, rules_at(eras, at), name) for at, name in calendar.seasons.items()]
-        settled_us = calendar.settled_us if until == END_OF_TIME else until[0]
+        settled_us = calendar.settled_us_under(eras) if until == END_OF_TIME else until.at_us
         return cls(calendar, known_at, eras, until, settled_us, sorted(b for b in boundaries if b.moment < until))
+
+    @classmethod
+    def under(cls, rules: RuleSet) -> "Timeline":
+        """For a match that is only imagined: one rule set, no calendar, and every row known."""
+        return cls(Calendar([]), LAST_POSITION, [Era(DAWN, rules)], END_OF_TIME, DAWN_US, [])
 
     @property
     def rules(self) -> RuleSet:

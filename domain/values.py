@@ -19,6 +19,8 @@ MAX_ID_LENGTH = 200
 MAX_REASON_LENGTH = 2000
 MAX_META_BYTES = 4096
 MAX_NUMBER = 1_000_000_000
+MAX_PLAYERS = 1000  # In one match.
+DEFAULT_KIT = "default"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -61,8 +63,17 @@ Reason = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_REASON_L
 Time = Annotated[AwareDatetime, BeforeValidator(utc)]
 Points = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-MAX_NUMBER, le=MAX_NUMBER)]
 Amount = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, le=MAX_NUMBER)]
+Spread = Annotated[
+    float, Field(strict=True, allow_inf_nan=False, ge=1e-6, le=MAX_NUMBER)
+]  # Safe to square and divide by.
+Switch = Annotated[bool, Field(strict=True)]
 Count = Annotated[int, Field(strict=True, ge=0, le=MAX_NUMBER)]
 Position = Annotated[int, Field(strict=True, ge=1, le=LAST_POSITION)]
+
+
+def if_given() -> Any:
+    """For a field that is left out of the JSON, not null, when it has no value."""
+    return Field(None, exclude_if=lambda value: value is None)
 
 
 class Frozen(BaseModel):

@@ -14,8 +14,10 @@ class StandingRow(State):
     player: str = ""
     kit: str = ""
     slot: int = 0
-    shown_rating: float = 0.0  # With decay settled up to the last tick.
+    shown_rating: float = 0.0  # With idleness counted up to the settled moment,
+    shown_deviation: float | None = None  # and so is this.
     tier: str | None = None
     division: str | None = None
     placed: bool = False
+    hidden: bool = False  # Off the boards for idleness.
     level: int | None = None  # The tier's index, kept only where title matches have to search by it.

@@ -10,8 +10,19 @@ MANY_TIERS = [{"name": f"T{i}", "from": 950 + 9 * i} for i in range(19)]
 
 
 def random_rules(random):
+    rules = kit_rules(random)
+    if random.random() < 0.4:
+        rules["composite_weights"] = random.choice([[1, 0], [0.5, 0.5]])
+    if random.random() < 0.3:
+        inherits = {"min_duration": 3, "in_composite": False, "model": "openskill", "glicko2": {"tau": 0.3}, "k": 9}
+        rules["kits"] = {"axe": kit_rules(random), "sword": dict(random.sample(list(inherits.items()), 2))}
+    return rules
+
+
+def kit_rules(random):
+    by_rating = [{"k": 40}, {"from_rating": 1010, "k": 20}, {"from_games": 2, "from_rating": 1025, "k": 9}]
     choices = {
-        "k": [1, 22, 64, [{"from_games": 0, "k": 50}, {"from_games": 3, "k": 25}]],
+        "k": [1, 22, 64, [{"from_games": 0, "k": 50}, {"from_games": 3, "k": 25}], by_rating],
         "inactive_after_days": [1, 3, 14],
         "returning_k": [0, 70],
         "returning_games": [0, 2],
@@ -24,12 +35,21 @@ def random_rules(random):
         "floor": [False, 0, 985],
         "season_keep": [0, 0.58, 1],
         "placement_games": [0, 1, 3],
-        "composite_weights": [[1, 0], [0.5, 0.5]],
         "scale": [100, 400],
+        "model": ["elo", "elo", "elo", "glicko2", "openskill"],
+        "glicko2": [{"deviation": 90, "min_deviation": 70}, {"tau": 1.2, "max_change": 30}, {"periods_per_day": 9}],
+        "openskill": [{"deviation": 90, "idle_tau": 6}, {"beta": 40, "tau": 0}, {"idle_tau": 60}],
+        "advantage": [0, 17, -4.5],
+        "margin": [True, False],
+        "title_reach": [False, 0, 15, 40],
+        "min_loss": [0, 4],
+        "placement_deviation": [False, 85, 400],
+        "season_deviation": [0, 200],
+        "hide_after_days": [False, False, 2, 20],
     }
     rules = {key: random.choice(values) for key, values in choices.items() if random.random() < 0.6}
     if random.random() < 0.25:
-        return {"extends": "classic", "start": 1000, **rules}
+        return {"extends": random.choice(["classic", "classic", "glicko2", "openskill"]), "start": 1000, **rules}
     return {"extends": "tiered", "promotion": random.choice(["title_match"] * 4 + ["strict", "free"]), **rules}
 
 
@@ -40,6 +60,7 @@ class History:
         self.random, self.now, self.serial = random, START, 0
         self.players = ["ada", "Ben", "Zoë", "a/b c", "0", "eve", "fay", "gus"][: random.randint(3, 8)]
         self.kits = ["sword", "axe", "bow"][: random.choice([1, 1, 2, 3])]
+        self.team_share = random.choice([0, 0.3, 0.8])
 
     def time(self):
         self.now += timedelta(hours=self.random.choice([0, 0, 1, 1, 5, 24, 24, 90, 400]))
@@ -54,7 +75,13 @@ class History:
         random = self.random
         a, b = random.sample(self.players, 2)
         ending = random.choice(["win"] * 9 + ["draw", "draw", "timeout", "disconnect", "aborted"])
-        facts = {"at": self.time(), "kit": random.choice(self.kits), "player_a": a, "player_b": b, "ending": ending}
+        facts = {"at": self.time(), "kit": random.choice(self.kits), "ending": ending}
+        facts |= {"neutral": True} if random.random() < 0.2 else {}
+        if random.random() < self.team_share:
+            facts |= {"sides": self.sides(ending), "duration": random.choice([5, 60, 60, 60])}
+            return {name: value for name, value in facts.items() if value != "win"}
+        facts |= {"player_a": a, "player_b": b}
+        facts |= {"score_a": random.randint(-1, 4), "score_b": random.randint(0, 9)} if random.random() < 0.3 else {}
         if ending == "timeout":
             return facts | {
                 "duration": random.choice([300, 299.95, 20]),
@@ -64,6 +91,19 @@ class History:
         if random.random() < 0.5:
             facts["duration"] = random.choice([5, 15, 29.5, 60, 60, 60, 400])
         return facts | ({"winner": random.choice([a, b])} if ending in ("win", "disconnect") else {})
+
+    def sides(self, ending):
+        random = self.random
+        players = random.sample(self.players, random.randint(2, len(self.players)))
+        count = random.choice([2, random.randint(2, len(players))])
+        fields = random.choice([["score"], ["place"], ["place", "score"]])
+        sides = [{"players": players[n::count]} for n in range(count)]
+        for side in sides:
+            side |= {
+                field: 1 if (field, ending) == ("place", "draw") else random.randint(0, count + 1) for field in fields
+            }
+            side |= {"left": side["players"][: random.randint(1, 2)]} if random.random() < 0.1 else {}
+        return sides
 
     def next(self, log):
         random = self.random
@@ -84,6 +124,7 @@ class History:
                 return event | {"season": self.name("s"), "at": self.time()}
             case "RatingImported":
                 rating = random.choice([1199, 1199, 1011, 1011, 1029, 999, 1200, 1035, 1599, 50, 1003.5, 2100])
+                event |= random.choice([{}, {"deviation": 60}, {"deviation": 700, "volatility": 0.05}])
                 return event | standing | {"rating": rating, "games": random.choice([0, 9, 30, 200]), "at": self.time()}
             case "RatingAdjusted":
                 delta = random.choice([1, -1, 2.5, 200, -1000])

@@ -4,10 +4,13 @@ It sorts the whole log, visits every standing at every tick, settles decay day b
 each title match, and rounds in exact fractions.
 """
 
-from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
-from math import floor
+from itertools import combinations
+from math import floor, inf, log
+from statistics import mean
+
+from tests.naive_ratings import MODELS, forecast, grown, score
 
 NAMES = ["Bronze", "Silver", "Gold", "Platinum", "Diamond", "Master", "Grandmaster", "Legend"]
 TIERED = {
@@ -32,6 +35,14 @@ TIERED = {
     "season_keep": 0.5,
     "placement_games": 10,
     "composite_weights": [0.6, 0.4],
+    "title_reach": 300,
+}
+LATER = {
+    **{"model": "elo", "advantage": 0, "margin": False, "title_reach": False, "min_loss": 0, "kits": {}},
+    **{"placement_deviation": False, "season_deviation": 0, "hide_after_days": False, "in_composite": True},
+    "glicko2": {"deviation": 500, "min_deviation": 45, "volatility": 0.09, "max_volatility": 0.1, "tau": 0.75}
+    | {"periods_per_day": 0.21436, "max_change": 700},
+    "openskill": {"deviation": 500, "beta": 250, "tau": 5, "idle_tau": 0},
 }
 CLASSIC = {
     **TIERED,
@@ -39,15 +50,48 @@ CLASSIC = {
     **{"draws_move_ratings": True, "promotion": "free", "win_multipliers": [1], "min_gain": 0, "min_duration": 0},
     **{"max_duration": False, "decay_per_day": 0, "season_anchor": 1500, "placement_games": 0},
 }
+PRESETS = {
+    "tiered": TIERED,
+    "classic": CLASSIC,
+    "glicko2": CLASSIC | {"model": "glicko2", "placement_deviation": 110},
+    "openskill": CLASSIC | {"model": "openskill", "placement_games": 10},
+}
 OPENING = {"type": "RulesChanged", "rules": {"extends": "tiered"}, "retroactive": True}
 BEGINNING = datetime.min.replace(tzinfo=UTC)
+COUNTS = ("games", "wins", "losses", "draws", "season_games")
 RETRACTABLE = ("SeasonEnded", "DecayTick", "RatingImported", "RatingAdjusted")
 FACTS = ("at", "kit", "player_a", "player_b", "ending", "winner", "duration", "damage_a", "damage_b", "meta")
+FACTS += ("sides", "score_a", "score_b", "neutral")
 
 
-def resolve(table):
-    base = {"tiered": TIERED, "classic": CLASSIC, None: {}}[table.get("extends")]
-    return base | {key: value for key, value in table.items() if key != "extends"}
+def resolve(table, base=LATER):
+    base = LATER | PRESETS[table["extends"]] if "extends" in table else base
+    nested = {name: base[name] | table.get(name, {}) for name in ("glicko2", "openskill")}
+    return base | {key: value for key, value in table.items() if key != "extends"} | nested
+
+
+def rules_of(rules, kit):
+    return resolve(rules["kits"].get(kit, {}), rules)
+
+
+def sides_of(event):
+    """The players, places and scores of each side, and the leavers. Scores are None unless all have one."""
+    if "sides" in event:
+        sides = event["sides"]
+        scores = [side["score"] for side in sides] if "score" in sides[0] else None
+        places = [side.get("place", -side.get("score", 0)) for side in sides]
+        left = {player for side in sides for player in side.get("left", ())}
+        players = [side["players"] for side in sides]
+    else:
+        players, left = [[event["player_a"]], [event["player_b"]]], set()
+        scores = [event["score_a"], event["score_b"]] if "score_a" in event else None
+        if "winner" in event:
+            places = [int(side != [event["winner"]]) for side in players]
+        elif "damage_a" in event:
+            places = [-event["damage_a"], -event["damage_b"]]
+        else:
+            places = [-each for each in scores or (0, 0)]
+    return players, [0] * len(players) if event.get("ending") == "draw" else places, scores, left
 
 
 def kind(event):
@@ -75,7 +119,7 @@ class Model:
 
     def __init__(self, log, at=None, rules=None):
         self.players, self.seasons, self.results, self.banned = {}, {}, {}, set()
-        self.matches, self.voided = {}, set()
+        self.matches, self.voided, self.losses, self.settled = {}, set(), {}, BEGINNING
         retracted = {event["target_position"] for event in log if kind(event) == "EventRetracted"}
         schedule = [(BEGINNING, 0, resolve(rules))] if rules else eras(log)
         self.rules = schedule[0][2]
@@ -103,27 +147,36 @@ class Model:
         if at is not None:
             self.settle_everyone(at)
 
+    def of(self, standing):
+        return rules_of(self.rules, standing["kit"])
+
     def apply(self, time, event):
-        rules = self.rules
         match kind(event):
             case "DecayTick":
                 self.settle_everyone(time)
             case "Rules":
                 self.settle_everyone(time)
-                self.rules = event["rules"]
+                old, self.rules = self.rules, event["rules"]
                 for standing in self.players.values():
                     self.set_rating(standing, standing["rating"])
+                    if rules_of(old, standing["kit"])["model"] != self.of(standing)["model"]:
+                        self.set_deviation(standing, {})
             case "SeasonEnded":
                 self.settle_everyone(time)
                 self.seasons[event["season"]] = self.board()
                 for standing in self.players.values():
+                    rules = self.of(standing)
                     anchor = exact(rules["season_anchor"])
                     reset = anchor + exact(rules["season_keep"]) * (Fraction(standing["rating"]) - anchor)
                     self.set_rating(standing, floor(reset) if rules["whole_points"] else float(reset))
                     standing["season_games"] = 0
+                    standing["deviation"] = standing["deviation"] and max(
+                        standing["deviation"], rules["season_deviation"]
+                    )
             case "RatingImported":
                 standing = self.standing(event["player"], event["kit"], time)
                 self.set_rating(standing, event["rating"])
+                self.set_deviation(standing, event)
                 standing.update(games=event["games"], season_games=event.get("season_games", event["games"]))
                 standing.update(run=0, last=time, settled=0)
             case "RatingAdjusted":
@@ -134,119 +187,170 @@ class Model:
                 self.play(time, event)
 
     def play(self, time, event):
-        rules, kit, winner = self.rules, event.get("kit", "default"), event.get("winner")
-        ending = event.get("ending") or ("win" if winner else "timeout")
+        kit, ending = event.get("kit", "default"), event.get("ending")
+        rules, (names, places, scores, left) = rules_of(self.rules, kit), sides_of(event)
         too_short = event.get("duration") is not None and event["duration"] < rules["min_duration"]
-        if ending == "aborted" or (too_short and ending != "disconnect"):
+        if ending == "aborted" or (too_short and ending != "disconnect" and not left):
             return
-        names = [event["player_a"], event["player_b"]]
-        if ending == "timeout" and event["damage_a"] != event["damage_b"]:
-            winner = names[event["damage_b"] > event["damage_a"]]
-        if winner == names[1]:
-            names.reverse()
-        pair = [self.standing(name, kit, time) for name in names]
-        for standing in pair:
-            self.settle(standing, time)
-        before = [standing["rating"] for standing in pair]
-        ks = [self.k_for(standing, time) for standing in pair]
-        expected = [self.expected(before[0], before[1]), self.expected(before[1], before[0])]
-        tiers = [self.tier(rating) for rating in before]
-        if winner:
-            below = min(max(tiers[0] - tiers[1], 0), len(rules["win_multipliers"]) - 1)
-            gain = max(self.size(ks[0] * (1 - expected[0]) * exact(rules["win_multipliers"][below])), rules["min_gain"])
-            own = self.ceiling(tiers[0])
-            others = (s for (_, k), s in self.players.items() if k == kit and self.is_active(s, time))
-            if rules["promotion"] == "title_match" and before[1] == own and all(s["rating"] <= own for s in others):
-                tiers[1] = tiers[0] + 1
-            after = [min(before[0] + gain, self.ceiling(max(tiers))), before[1] - self.size(ks[1] * expected[1])]
-            pair[0]["wins"] += 1
-            pair[1]["losses"] += 1
-        else:
-            after = list(before)
-            for side, standing in enumerate(pair):
-                standing["draws"] += 1
-                if rules["draws_move_ratings"]:
-                    change = ks[side] * (Fraction(1, 2) - expected[side])
-                    after[side] += self.size(change) if change > 0 else -self.size(-change)
-                    after[side] = min(after[side], self.ceiling(tiers[side]))
-        for standing, rating in zip(pair, after, strict=True):
+        sides = [[self.arrival(name, kit, time) for name in side] for side in names]
+        advantage = rules["advantage"] if len(sides) == 2 and not event.get("neutral") else 0
+        self.losses[event["match_id"]] = self.forecast_scores(rules, sides, places, advantage)
+        others = [s for (_, k), s in self.players.items() if k == kit and self.is_active(s, time)]
+        active = [standing["rating"] for standing in others + [player for side in sides for player in side]]
+        updates, results = [], self.results.setdefault(event["match_id"], {})
+        for i, side in enumerate(sides):
+            reported = MODELS[rules["model"]](rules, sides, places, scores, advantage, i)
+            if len(set(places)) == 1 and not rules["draws_move_ratings"]:
+                reported = [(0, player["deviation"], player["volatility"]) for player in side]
+            for n, player in enumerate(side):
+                order, proposal = places, reported[n]
+                if player["name"] in left:
+                    order = [inf if j == i else place for j, place in enumerate(places)]
+                    as_last = MODELS[rules["model"]](rules, sides, order, None, advantage, i)[n]
+                    proposal = min(as_last, proposal, key=lambda each: each[0])
+                beaten = [p["rating"] for j, other in enumerate(sides) if order[j] > order[i] for p in other]
+                updates.append(
+                    (player, *self.ladder(rules, player, proposal[0], order, i, beaten, active), *proposal[1:])
+                )
+        for player, rating, column, deviation, volatility in updates:
+            standing = self.players[player["name"], kit]
             self.set_rating(standing, rating)
-            standing.update(
-                games=standing["games"] + 1, season_games=standing["season_games"] + 1, last=time, settled=0
-            )
-        self.results[event["match_id"]] = {n: (b, s["rating"]) for n, b, s in zip(names, before, pair, strict=True)}
+            standing.update({name: standing[name] + 1 for name in ("games", "season_games", column)})
+            standing.update(last=time, settled=0, deviation=deviation, volatility=volatility)
+            results[player["name"]] = player["rating"], standing["rating"]
 
-    def expected(self, own, opponent):
-        power = (opponent - own) / self.rules["scale"]
-        return 1 / (1 + (Fraction(10) ** int(power) if power in range(-20, 21) else Fraction(10 ** min(power, 300))))
+    def arrival(self, name, kit, time):
+        """A copy of the standing as it comes to a match."""
+        standing = self.standing(name, kit, time)
+        self.settle(standing, time)
+        return standing | {"name": name, "k": self.k_for(standing, time), "deviation": self.deviation(standing, time)}
+
+    def ladder(self, rules, player, change, places, i, beaten, active):
+        """The new rating, and which of wins, draws and losses it counts as."""
+        tier, is_first, is_alone = (
+            self.tier(rules, player["rating"]),
+            places[i] == min(places),
+            places.count(places[i]) == 1,
+        )
+        top = self.tier(rules, max(beaten)) if beaten else tier
+        if beaten and change > 0:
+            change *= exact(rules["win_multipliers"][min(max(tier - top, 0), len(rules["win_multipliers"]) - 1)])
+        change = self.size(rules, change) if change > 0 else -self.size(rules, -change)
+        if is_alone and is_first:
+            change = max(change, rules["min_gain"])
+        if is_alone and places[i] == max(places):
+            change = min(change, -rules["min_loss"])
+        own, reach = self.ceiling(rules, tier), inf if rules["title_reach"] is False else rules["title_reach"]
+        is_open = rules["promotion"] == "title_match" and not any(own < rating <= own + reach for rating in active)
+        if beaten and max(beaten) == own and is_open:
+            top = tier + 1
+        column = "losses" if not is_first else "wins" if is_alone else "draws"
+        return min(player["rating"] + change, self.ceiling(rules, max(tier, top))), column
+
+    def forecast_scores(self, rules, sides, places, advantage):
+        """A match's log loss and Brier score."""
+        pairs = [(forecast(rules, sides, advantage, *p), score(places, *p)) for p in combinations(range(len(sides)), 2)]
+        pairs = [(min(max(p, 1e-13), 1 - 1e-13), float(s)) for p, s in pairs]
+        return mean(-s * log(p) - (1 - s) * log(1 - p) for p, s in pairs), mean((p - s) ** 2 for p, s in pairs)
 
     def k_for(self, standing, time):
-        steps = self.rules["k"]
-        k = [s["k"] for s in steps if s["from_games"] <= standing["games"]][-1] if isinstance(steps, list) else steps
+        rules = self.of(standing)
+        steps = rules["k"] if isinstance(rules["k"], list) else [{"k": rules["k"]}]
+        steps = [s for s in steps if s.get("from_games", 0) <= standing["games"]]
+        k = [s["k"] for s in steps if s.get("from_rating", -inf) <= standing["rating"]][-1]
         if not self.is_active(standing, time):
-            standing["run"] = self.rules["returning_games"]
+            standing["run"] = rules["returning_games"]
         if standing["run"]:
             standing["run"] -= 1
-            k = max(k, self.rules["returning_k"])
+            k = max(k, rules["returning_k"])
         return exact(k)
 
-    def size(self, change):
-        return floor(Fraction(change) + Fraction(1, 2)) if self.rules["whole_points"] else float(change)
+    def size(self, rules, change):
+        return floor(Fraction(change) + Fraction(1, 2)) if rules["whole_points"] else float(change)
 
     def set_rating(self, standing, rating):
-        rating = self.size(rating)
-        standing["rating"] = rating if self.rules["floor"] is False else max(rating, self.rules["floor"])
+        rules = self.of(standing)
+        rating = self.size(rules, rating)
+        standing["rating"] = rating if rules["floor"] is False else max(rating, rules["floor"])
+
+    def set_deviation(self, standing, given):
+        rules = self.of(standing)
+        start = rules.get(rules["model"], {})
+        standing.update(
+            {name: start.get(name) and given.get(name, start[name]) for name in ("deviation", "volatility")}
+        )
+
+    def deviation(self, standing, time):
+        days = max((time - standing["last"]) / timedelta(days=1), 0)
+        return grown(self.of(standing), standing["deviation"], standing["volatility"], days)
 
     def standing(self, player, kit, time):
-        counts = dict.fromkeys(("games", "wins", "losses", "draws", "season_games", "run", "settled"), 0)
-        return self.players.setdefault((player, kit), {"rating": self.rules["start"], "last": time, **counts})
+        if (player, kit) not in self.players:
+            counts = dict.fromkeys((*COUNTS, "run", "settled"), 0)
+            self.players[player, kit] = {
+                "kit": kit,
+                "rating": rules_of(self.rules, kit)["start"],
+                "last": time,
+                **counts,
+            }
+            self.set_deviation(self.players[player, kit], {})
+        return self.players[player, kit]
 
     def is_active(self, standing, time):
-        return time - standing["last"] < timedelta(days=self.rules["inactive_after_days"])
+        return time - standing["last"] < timedelta(days=self.of(standing)["inactive_after_days"])
 
-    def tier(self, rating):
-        return max([0, *(i for i, tier in enumerate(self.rules["tiers"] or []) if rating >= tier["from"])])
+    def is_placed(self, standing):
+        rules, deviation = self.of(standing), self.deviation(standing, self.settled)
+        is_sure = deviation is None or deviation <= (rules["placement_deviation"] or inf)
+        return standing["season_games"] >= rules["placement_games"] and is_sure
 
-    def ceiling(self, tier):
-        above = (self.rules["tiers"] or [])[tier + 1 :]
-        return above[0]["from"] - 1 if above and self.rules["promotion"] != "free" else float("inf")
+    def tier(self, rules, rating):
+        return max([0, *(i for i, tier in enumerate(rules["tiers"] or []) if rating >= tier["from"])])
+
+    def ceiling(self, rules, tier):
+        above = (rules["tiers"] or [])[tier + 1 :]
+        return above[0]["from"] - 1 if above and rules["promotion"] != "free" else inf
 
     def settle_everyone(self, time):
+        self.settled = time
         for standing in self.players.values():
             self.settle(standing, time)
 
     def settle(self, standing, time):
-        rules = self.rules
+        rules = self.of(standing)
         while standing["settled"] < (time - standing["last"]).days:
             standing["settled"] += 1
             stops = [rules["decay_from"], *([] if rules["floor"] is False else [rules["floor"]])]
-            stops += [rules["tiers"][self.tier(standing["rating"])]["from"]] if rules["tiers"] else []
+            stops += [rules["tiers"][self.tier(rules, standing["rating"])]["from"]] if rules["tiers"] else []
             if standing["settled"] > rules["inactive_after_days"] and standing["rating"] > max(stops):
                 standing["rating"] = max(standing["rating"] - rules["decay_per_day"], *stops)
 
     def standings(self):
-        shown, tiers = {}, self.rules["tiers"] or []
-        for key, standing in deepcopy(self.players).items():
-            index, division = self.tier(standing["rating"]), None
+        shown = {}
+        for key, standing in self.players.items():
+            tiers = self.of(standing)["tiers"] or []
+            index, division = self.tier(self.of(standing), standing["rating"]), None
             if index + 1 < len(tiers):
                 start, end = tiers[index]["from"], tiers[index + 1]["from"]
                 division = ["III", "II", "I"][max(0, int((standing["rating"] - start) * 3 // (end - start)))]
-            shown[key] = {name: value for name, value in standing.items() if name not in ("run", "settled", "last")}
+            shown[key] = {name: standing[name] for name in ("rating", *COUNTS)}
             shown[key].update(tier=tiers[index]["name"] if tiers else None, division=division)
-            shown[key].update(placed=standing["season_games"] >= self.rules["placement_games"])
+            shown[key].update(placed=self.is_placed(standing), deviation=self.deviation(standing, self.settled))
         return shown
 
     def board(self, kit=None):
         """Rank, player and rating."""
         placed = {}
         for (player, own_kit), standing in self.players.items():
-            if kit in (None, own_kit) and standing["season_games"] >= self.rules["placement_games"]:
+            rules = self.of(standing)
+            is_idle = (self.settled - standing["last"]).days >= (rules["hide_after_days"] or inf)
+            if (own_kit == kit if kit else rules["in_composite"]) and self.is_placed(standing) and not is_idle:
                 placed.setdefault(player, []).append(standing["rating"])
         scores, (first, second) = {}, self.rules["composite_weights"]
         for player in placed.keys() - self.banned:
             best = sorted(placed[player], reverse=True)
             scores[player] = round(first * best[0] + second * best[1] if best[1:] else best[0], 6)
-        ranked = [(1 + sum(other > score for other in scores.values()), p, score) for p, score in scores.items()]
+        ranked = [(1 + sum(other > own for other in scores.values()), p, own) for p, own in scores.items()]
         return sorted(ranked)
 
 

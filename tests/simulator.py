@@ -14,6 +14,7 @@ from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from random import Random
+from statistics import mean
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
@@ -24,7 +25,7 @@ from rating_ledger.adapters import engines
 from rating_ledger.adapters.database.sql import Session
 from rating_ledger.projections.tape.sizes import Sizes
 from tests.histories import START, History, random_rules
-from tests.model import Model, kind, verdict
+from tests.model import Model, kind, rules_of, verdict
 from tests.postgres import fresh_schema, running_postgres
 from tests.support import assert_agrees, board_of, using_engine
 
@@ -191,7 +192,8 @@ class Simulation:
         stored = self.ledger.events(limit=10_000)
         assert [(r.position, r.event) for r in stored] == list(enumerate(map(parse_event, self.log), 1))
         assert_agrees(self.ledger, model, random.choice(self.history.kits))
-        random.choice([self.check_clocks, self.check_statement, self.check_explanation, self.check_season])(model)
+        checks = [self.check_clocks, self.check_statement, self.check_explanation, self.check_season]
+        random.choice([*checks, self.check_whatif, self.check_prediction])(model)
 
     def clocks(self):
         random, span = self.random, (self.history.now - START) // timedelta(hours=1)
@@ -224,7 +226,9 @@ class Simulation:
         @cache
         def rating_at(position):
             model = Model(self.log[:position])
-            return model.standings().get((statement.player, statement.kit), {"rating": model.rules["start"]})["rating"]
+            return model.standings().get(
+                (statement.player, statement.kit), {"rating": rules_of(model.rules, statement.kit)["start"]}
+            )["rating"]
 
         corrections = [p for p in range(then + 1, now + 1) if kind(self.log[p - 1]) in CORRECTIONS]
         expected = {position: rating_at(position) - rating_at(position - 1) for position in corrections}
@@ -238,6 +242,31 @@ class Simulation:
             explanation, first = self.ledger.explain(match_id), Model(self.log[: model.matches[match_id][0]])
             assert_result(explanation.now.players, model.results.get(match_id, {}))
             assert_result(explanation.first.players, first.results.get(match_id, {}))
+
+    def check_whatif(self, model):
+        rules = random_rules(self.random)
+        other, result = Model(self.log, rules=rules), self.ledger.whatif(Rules.parse(rules))
+        common = model.losses.keys() & other.losses.keys()
+        for summary, losses in ((result.current, model.losses), (result.candidates[0], other.losses)):
+            quality, expected = summary.quality, [mean(each) for each in zip(*map(losses.get, common), strict=True)]
+            assert quality.matches == len(common)
+            assert [quality.log_loss, quality.brier] == (
+                approx(expected, rel=1e-3, abs=1e-6) if common else [None, None]
+            )
+
+    def check_prediction(self, _):
+        """What it says that a side would win is what the model gives that side for winning."""
+        kit, at = (
+            self.random.choice(self.history.kits),
+            self.history.now + timedelta(hours=self.random.choice([0, 400])),
+        )
+        sides = [side["players"] for side in self.history.sides("win")]
+        prediction = self.ledger.predict(sides, kit, at=at)
+        order = sorted(range(len(sides)), key=lambda n: (n > 0, -prediction.sides[n].strength))
+        line_up = [{"players": players, "place": order.index(n)} for n, players in enumerate(sides)]
+        results = Model([*self.log, {"match_id": "?", "at": at.isoformat(), "kit": kit, "sides": line_up}]).results["?"]
+        for stake in prediction.sides[0].players:
+            assert (stake.rating, stake.rating + stake.win) == approx(results[stake.player], abs=1e-6)
 
     def check_season(self, model):
         assert [season.season for season in self.ledger.seasons()] == list(model.seasons)

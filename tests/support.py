@@ -59,7 +59,7 @@ def assert_agrees(view, model, kit=None):
     expected = model.standings()
     names = next(iter(expected.values()), {})
     found = {(s.player, s.kit): {name: getattr(s, name) for name in names} for s in view.standings()}
-    assert found == {key: row | {"rating": approx(row["rating"], abs=1e-6)} for key, row in expected.items()}
+    assert found == {key: approx(row, abs=1e-6) for key, row in expected.items()}
     assert board_of(view.leaderboard(limit=None).entries) == model.board()
     if board := model.board(kit):
         page = view.leaderboard(kit, offset=len(board) // 2, limit=3)

@@ -20,9 +20,10 @@ def test_case_gives_its_standings_and_board(case, cli):
         "leaderboard": cli("leaderboard", "--json", "--limit", 1000).json["entries"],
     }
     expected["standings"].sort(key=lambda row: (row["kit"], row["player"]))
+    tolerance = 1e-3 if "glicko2" in case.read_text(encoding="utf-8") else 1e-6  # Its volatility is solved for.
     for name, rows in found.items():
         shown = [{key: row[key] for key in right} for row, right in zip(rows, expected[name], strict=True)]
-        assert shown == [row | {"rating": pytest.approx(row["rating"], abs=1e-6)} for row in expected[name]]
+        assert shown == [pytest.approx(row, abs=tolerance) for row in expected[name]]
     cli("verify")
 
 

@@ -99,7 +99,7 @@ def test_client_that_never_reads_is_dropped(local):
 
 
 def test_event_in_a_batch_has_the_size_limit_of_one_alone(server, local):
-    huge = {"type": "RulesChanged", "rules": {"extends": "tiered", "tiers": [dict.fromkeys(range(20_000), 1)]}}
+    huge = {"type": "RulesChanged", "rules": {"extends": "tiered", "tiers": [dict.fromkeys(range(60_000), 1)]}}
     with client_for(local) as client:
         answers = client.post(f"{server.url}/v1/events/batch", json=[huge, as_json(win("ada", "ben"))]).json()
     assert [answer["status"] for answer in answers] == [413, 201]

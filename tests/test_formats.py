@@ -4,14 +4,13 @@ import json
 import shutil
 
 import pytest
-from pydantic import ValidationError
 
-from rating_ledger import Checkpoint, Ledger, Rules, RulesChanged
+from rating_ledger import Checkpoint, DecayTick, Ledger
 from rating_ledger.adapters.store import codec
 from rating_ledger.adapters.store.tokens import hash_of
 from rating_ledger.domain.events import EVENT_TYPES
 from tests.model import Model
-from tests.support import HERE, as_json, assert_agrees, sql, win
+from tests.support import HERE, as_json, assert_agrees, day, sql, win
 
 
 @pytest.fixture(params=sorted((HERE / "formats").glob("[0-9]*")), ids=lambda folder: f"format-{folder.name}")
@@ -82,12 +81,6 @@ def test_every_type_of_event_has_a_topic():
     assert {topic.model for topic in codec.TOPICS.values()} == set(EVENT_TYPES.values())
 
 
-def test_rules_stored_before_a_setting_existed_get_its_old_value(monkeypatch):
-    stored = as_json(RulesChanged(rules=Rules.preset("tiered"), retroactive=True))
-    del stored["rules"]["min_gain"]
-    with pytest.raises(ValidationError):
-        RulesChanged.model_validate_json(json.dumps(stored))
-    monkeypatch.setitem(codec.LATER_SETTINGS, "min_gain", 0)
-    monkeypatch.setitem(codec.LATER_SETTINGS, "start", 5000)
-    rules = codec.decode(1, "RulesChanged.1", json.dumps(stored)).rules
-    assert (rules.min_gain, rules.start) == (0, 1000)
+def test_older_shape_is_upcast_as_it_is_read(monkeypatch):
+    monkeypatch.setitem(codec.TOPICS, "DecayTick.0", codec.Topic(DecayTick, lambda old: {"at": old["until"]}))
+    assert codec.decode(2, "DecayTick.0", '{"until": "2024-01-01T00:00:00Z"}') == DecayTick(at=day(0))

@@ -17,7 +17,7 @@ OPEN += "calculator?rating=1&opponent=2&result=win"
 NEEDS = {
     "read": "GET events, GET standings, GET statements/ada, GET flags, GET rules/history, GET checkpoint, "
     "POST whatif, POST sweep, POST verify",
-    "ingest": "POST events, POST events/batch, PUT names, POST pairings",
+    "ingest": "POST events, POST events/batch, PUT names, POST pairings, POST predict, POST balance",
     "admin": ", ".join(
         f"POST {name}"
         for name in ["void", "reinstate", "correct", "adjust", "retract", "ban", "unban", "seasons", "rules"]
@@ -124,7 +124,7 @@ def test_public_sees_no_reason_actor_meta_or_unplaced_rating(http, ledger, scope
 @pytest.mark.parametrize(
     ("path", "content", "status"),
     [
-        ("events", json.dumps(MATCH | {"meta": {"x": "y" * 70_000}}), 413),
+        ("events", json.dumps(MATCH | {"meta": {"x": "y" * 600_000}}), 413),
         ("events", json.dumps(MATCH | {"meta": {"x": "y" * 5000}}), 422),
         ("events", b"\xff{", 422),
         ("events/batch", json.dumps([MATCH] * 1001), 413),

@@ -12,10 +12,10 @@ import pytest
 from rating_ledger import Rules
 from rating_ledger.adapters import engines
 from rating_ledger.domain import kinds, standing
-from rating_ledger.domain.calendar import DAWN, Calendar, Era
+from rating_ledger.domain.calendar import DAWN
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import State
-from rating_ledger.domain.timeline import END_OF_TIME, Timeline
+from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.values import DAY_US
 from rating_ledger.projections.records import to_array, to_objects
 from rating_ledger.projections.replay.replay import replay
@@ -36,8 +36,8 @@ def play(*states, sides=(0, 1), places=(1, 2), kind=kinds.FINISHED, duration=60,
     tape = tape_of([Row("kit", 0, kind, duration, range(len(sides)), sides, places)], [2], [2])
     slots = np.arange(len(states), dtype=np.uint32)
     chunks = [Chunk.of(tape.with_players(slots[: len(sides)]))]
-    window = Window(chunks, len(states), DAWN, Snapshot(slots, to_array(State, states)))
-    timeline = Timeline(Calendar([]), 2, [Era(DAWN, TIERED.changed(**settings))], END_OF_TIME, 0, [])
+    window = Window("kit", chunks, len(states), DAWN, Snapshot(slots, to_array(State, states)))
+    timeline = Timeline.under(TIERED.changed(**settings))
     plain, compiled = (replay(e, window, timeline).standings.states for e in (engines.UNCOMPILED, engines.compiled()))
     assert plain.tolist() == compiled.tolist()
     return to_objects(State, plain)

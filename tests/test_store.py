@@ -175,9 +175,9 @@ def test_changing_a_rule_does_not_recompile(local):
     local.import_files(write_events("events.jsonl", events))
     with using_engine(compiled := engines.compiled()):
         assert_agrees(local.replay(), model_of(events))
-        before = len(compiled.fold.signatures)
+        before = len(compiled._fold_duels.signatures)
         local.replay("classic"), local.replay(local.rules().changed(k=7, tiers=False, floor=False))
-        assert len(compiled.fold.signatures) == before
+        assert len(compiled._fold_duels.signatures) == before > 0
 
 
 def test_editing_a_rule_does_not_replay_stale_compiled_code(local, tmp_path):
@@ -187,7 +187,7 @@ def test_editing_a_rule_does_not_replay_stale_compiled_code(local, tmp_path):
     script += "from rating_ledger import Ledger; print(Ledger.open().replay().standing('ada').rating)"
     rules, printed = tmp_path / "copy/rating_ledger/domain/models/elo.py", []
     for factor in ("", " * 2"):
-        rules.write_text(rules.read_text().replace("ahead.surprise += upset", f"ahead.surprise += upset{factor}"))
+        rules.write_text(rules.read_text().replace("side.surprise += surprise", f"side.surprise += surprise{factor}"))
         printed += subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert printed == ["1020", "1040"]
 

@@ -10,17 +10,14 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.ledger.pairing import Pairings
 from rating_ledger.adapters.ledger.reading import RulesEntry, Season
 from rating_ledger.adapters.ledger.seasons import SeasonTable
 from rating_ledger.adapters.ledger.trials import MAX_CANDIDATES, Sweep
 from rating_ledger.adapters.service.answers import answer
 from rating_ledger.adapters.service.bodies import Body, BoundedRoute
-from rating_ledger.adapters.service.context import TOKEN_OPTIONAL, Ingester, Reader, Service, TheService, Viewer
+from rating_ledger.adapters.service.context import TOKEN_OPTIONAL, Reader, Service, TheService, Viewer
 from rating_ledger.adapters.service.limits import MAX_PAGE
 from rating_ledger.adapters.store.tokens import Token
-from rating_ledger.domain.calculator import Calculation, Result, calculate
-from rating_ledger.domain.matchmaking import MAX_QUEUE, Waiting
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import LAST_POSITION, Id, Time
 from rating_ledger.projections.views.boards import Leaderboard, Profile
@@ -161,8 +158,9 @@ async def flags(
 
 
 @router.get("/rules", response_model=RuleSet)
-def rules(service: TheService) -> Response:
-    return answer(service.ledger.rules())
+def rules(service: TheService, kit: str | None = None) -> Response:
+    """The rules in force: all of them, or every key as it is for one kit."""
+    return answer(service.ledger.rules().of(kit) if kit else service.ledger.rules())
 
 
 @router.get("/rules/history", response_model=list[RulesEntry])
@@ -173,6 +171,7 @@ def rules_history(service: TheService, _: Reader) -> Response:
 class WhatIfRequest(Body):
     candidates: dict[Id, RuleSet] = Field(min_length=1, max_length=MAX_CANDIDATES, fail_fast=True)
     changes: bool = Field(False, description="Also list every standing that would differ.")
+    kit: Id | None = Field(None, description="Judge this kit alone, and try the rules on it alone.")
 
 
 @dataclass(frozen=True)
@@ -181,7 +180,7 @@ class WhatIfAnswer(WhatIf):
 
 
 def _whatif(ledger: Ledger, request: WhatIfRequest) -> WhatIfAnswer:
-    result = ledger.whatif(*request.candidates.items())
+    result = ledger.whatif(*request.candidates.items(), kit=request.kit)
     changes = {each.name: each.changes() for each in result.candidates} if request.changes else None
     return WhatIfAnswer(result.position, result.current, [replace(c, changes=None) for c in result.candidates], changes)
 
@@ -196,29 +195,15 @@ class SweepRequest(Body):
     grid: dict[Id, list[Any]]
     base: RuleSet | None = None
     holdout: float = 0.2
+    kit: Id | None = None
 
 
 @router.post("/sweep", response_model=Sweep)
 async def sweep(service: TheService, _: Reader, request: SweepRequest) -> Response:
     """Try every combination of some settings, ranked by how well they predict."""
-    return answer(await service.staff.run(Ledger.sweep, request.grid, request.base, holdout=request.holdout))
-
-
-class QueueRequest(Body):
-    queue: list[Waiting] = Field(max_length=MAX_QUEUE, fail_fast=True)
-    at: Time | None = None
-
-
-@router.post("/pairings", response_model=Pairings)
-def pairings(service: TheService, _: Ingester, request: QueueRequest) -> Response:
-    """Pair the players who wait. It records nothing."""
-    return answer(service.ledger.matchmake(request.queue, at=request.at))
-
-
-@router.get("/calculator", response_model=Calculation)
-async def calculator(rating: float, opponent: float, result: Result, k: float = 32) -> Response:
-    """One plain Elo result."""
-    return answer(calculate(rating, opponent, result, k))
+    return answer(
+        await service.staff.run(Ledger.sweep, request.grid, request.base, holdout=request.holdout, kit=request.kit)
+    )
 
 
 @router.get("/checkpoint", response_model=Checkpoint)

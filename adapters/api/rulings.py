@@ -12,9 +12,8 @@ from rating_ledger.adapters.service.bodies import Body, BoundedRoute
 from rating_ledger.adapters.service.context import Admin, Ingester, Service, TheService
 from rating_ledger.adapters.service.limits import MAX_BATCH
 from rating_ledger.adapters.store.tokens import Token
-from rating_ledger.domain.events import DEFAULT_KIT
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.domain.values import Id, Points, Position, Reason, Time
+from rating_ledger.domain.values import DEFAULT_KIT, Id, Points, Position, Reason, Time
 
 router = APIRouter(prefix="/v1", tags=["rulings"], route_class=BoundedRoute)
 

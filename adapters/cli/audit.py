@@ -27,7 +27,7 @@ from rating_ledger.projections.views.explanation import Explanation, MatchVersio
 from rating_ledger.projections.views.flags import FlagKind
 from rating_ledger.projections.views.receipts import points, rank_name
 from rating_ledger.projections.views.statement import Line, Since, Statement
-from rating_ledger.projections.views.wording import event_in_words, line_in_words, match_in_words
+from rating_ledger.projections.views.wording import event_in_words, line_in_words, listed, match_in_words
 
 app = group()
 _BARS = "▁▂▃▄▅▆▇█"
@@ -124,7 +124,7 @@ def _show_statements(player: str, statements: list[Statement], limit: int) -> No
         peak = f"peak {points(each.peak)}{f' on {moment(each.peak_at)[:10]}' if each.peak_at else ''}"
         say(f"{player} in {each.kit}: {points(each.rating)}, {peak}", bold=True)
         say(sparkline([each.start, *(line.rating for line in each.lines)]))
-        lines = [line for line in each.lines if not each.head_to_head or line.opponent == each.head_to_head.opponent]
+        lines = [line for line in each.lines if not each.head_to_head or each.head_to_head.opponent in line.opponents]
         earlier, lines = (lines[:-limit], lines[-limit:]) if limit else ([], lines)
         opening = f"{count(len(earlier), 'earlier line')} (--limit 0 shows all)" if earlier else "start"
         rows = [("", opening, "", points(earlier[-1].rating if earlier else each.start), "")]
@@ -176,7 +176,17 @@ def flags(
     """List matches that deserve a look. Flags are pointers, never verdicts."""
     with opened(db) as ledger:
         found = ledger.flags(kind=kind, player=player, since=time(since, "--since"), limit=limit)
-    rows = ((moment(f.at), f.kind, f.match_id, f.kit, " v ".join(f.players), f.detail) for f in found)
+    rows = (
+        (
+            moment(f.at),
+            f.kind,
+            f.match_id,
+            f.kit,
+            " v ".join(f.players) if len(f.players) == 2 else listed(f.players),
+            f.detail,
+        )
+        for f in found
+    )
     headings = ["When (UTC)", "Flag", "Match", "Kit", "Players", "Why"]
     emit(found, json, lambda _: table(headings, rows) if found else say("Nothing is flagged."))
 

@@ -22,7 +22,7 @@ from rating_ledger.adapters.cli.options import (
 from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say, table
 from rating_ledger.adapters.files.columns import columns
 from rating_ledger.projections.views.boards import Entry, Leaderboard, Profile
-from rating_ledger.projections.views.receipts import points, rank_name
+from rating_ledger.projections.views.receipts import plus_minus, points, rank_name
 from rating_ledger.projections.views.standings import Standing
 
 app = group()
@@ -52,8 +52,11 @@ def leaderboard(
 
 def show_entries(entries: list[Entry]) -> None:
     decimals = any(entry.rating % 1 for entry in entries)
-    rows = [(e.rank, e.player, e.name, f"{e.rating:.{decimals:d}f}", rank_name(e.tier, e.division)) for e in entries]
-    table([">#", "Player", "Name", ">Rating", "Tier"], rows)
+    rows = [
+        (e.rank, e.player, e.name, f"{e.rating:.{decimals:d}f}", plus_minus(e.deviation), rank_name(e.tier, e.division))
+        for e in entries
+    ]
+    table([">#", "Player", "Name", ">Rating", ">Deviation", "Tier"], rows)
 
 
 def show_board(board: Leaderboard) -> None:
@@ -82,7 +85,13 @@ def standings(
 
 
 def _record(s: Standing) -> tuple[object, ...]:
-    return points(s.rating), rank_name(s.tier, s.division), s.games, f"{s.wins}-{s.losses}-{s.draws}"
+    return (
+        points(s.rating),
+        plus_minus(s.deviation),
+        rank_name(s.tier, s.division),
+        s.games,
+        f"{s.wins}-{s.losses}-{s.draws}",
+    )
 
 
 def _show_standings(found: list[Standing]) -> None:
@@ -92,7 +101,7 @@ def _show_standings(found: list[Standing]) -> None:
         (s.kit, s.player, *_record(s), "banned" if s.banned else "" if s.placed else "unplaced")
         for s in sorted(found, key=lambda s: (s.kit, -s.rating))
     ]
-    table(["Kit", "Player", ">Rating", "Tier", ">Games", "W-L-D", ""], rows)
+    table(["Kit", "Player", ">Rating", ">Deviation", "Tier", ">Games", "W-L-D", ""], rows)
 
 
 @app.command(epilog="Example: rating-ledger player ada --known-at yesterday")
@@ -103,7 +112,11 @@ def player(player: Player, at: At = None, known_at: KnownAt = None, db: Db = DEF
 
 
 def _show_profile(profile: Profile) -> None:
-    overall = "not placed" if profile.rating is None else f"#{profile.rank} overall, with {points(profile.rating)}"
+    overall = (
+        "not on the overall board"
+        if profile.rating is None
+        else f"#{profile.rank} overall, with {points(profile.rating)}"
+    )
     say(
         f"{profile.player}{f' ({profile.name})' if profile.name else ''}: {'banned' if profile.banned else overall}",
         bold=True,
@@ -113,13 +126,13 @@ def _show_profile(profile: Profile) -> None:
             kit.kit,
             kit.rank,
             *_record(kit),
-            "" if kit.placed else kit.placement,
+            "idle, so off the board" if kit.hidden else "" if kit.placed else kit.placement or "unplaced",
             f"{points(kit.points_to_next_tier)} to {kit.next_tier}" if kit.points_to_next_tier else "",
             moment(kit.last_played),
         )
         for kit in profile.kits
     ]
-    table(["Kit", ">#", ">Rating", "Tier", ">Games", "W-L-D", "Placement", "Next", "Last played"], rows)
+    table(["Kit", ">#", ">Rating", ">Deviation", "Tier", ">Games", "W-L-D", "Placement", "Next", "Last played"], rows)
     for kit in profile.kits:
         if kit.ceiling_message:
             say(f"{kit.kit}: {kit.ceiling_message}")

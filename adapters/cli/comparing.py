@@ -5,7 +5,7 @@ from itertools import zip_longest
 from rating_ledger.adapters.cli.effects import show_changes
 from rating_ledger.adapters.cli.output import count, moment, say, table
 from rating_ledger.adapters.ledger.trials import Sweep
-from rating_ledger.domain.rules import settings_in_words
+from rating_ledger.domain.rule_tables import settings_in_words
 from rating_ledger.projections.views.comparison import Comparison, Leader, Summary, WhatIf
 from rating_ledger.projections.views.receipts import points
 from rating_ledger.projections.views.wording import figure, summary_rows
@@ -32,6 +32,11 @@ def show_whatif(result: WhatIf) -> None:
     table(["Measure", *(f">{summary.name}" for summary in everyone)], summary_rows(everyone))
     for candidate in result.candidates:
         _show_comparison(result.current, candidate)
+    if len(result.candidates) > 1 and result.current.quality.matches:
+        say()
+        ranked = sorted(everyone, key=lambda summary: summary.quality.log_loss or 0)
+        losses = ", ".join(f"{summary.name} {figure(summary.quality.log_loss)}" for summary in ranked)
+        say(f"By log loss, best at predicting first: {losses}.", bold=True)
 
 
 def _show_comparison(current: Summary, candidate: Comparison) -> None:
@@ -53,10 +58,10 @@ def _show_comparison(current: Summary, candidate: Comparison) -> None:
             was = places.get(new.player) if new else place
             rows.append((place, *_leader(old), *_leader(new), _move(was, place)))
         table([">#", "Now", ">Rating", "Would be", ">Rating", ">Move"], rows)
-    if current.rules.tiers or candidate.rules.tiers:
+    if any(move.before or move.after for move in candidate.tier_moves):
         section("standings by tier, from (down) and to (across)")
         moves = {(move.before, move.after): move.standings for move in candidate.tier_moves}
-        before, after = current.rules.tier_names, candidate.rules.tier_names
+        before, after = current.rules.all_tier_names, candidate.rules.all_tier_names
         rows_by_tier = [(old or "none", *(moves.get((old, new)) for new in after)) for old in before]
         table(["From", *(f">{new or 'none'}" for new in after)], [row for row in rows_by_tier if any(row[1:])])
     if candidate.calibration:

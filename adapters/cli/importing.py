@@ -78,6 +78,7 @@ def import_ratings(
     files: Files,
     at: Annotated[str, text("When the ratings held. The same time again is a duplicate.", "TIME")],
     games: Annotated[int | None, Option(min=0, help="Lifetime games, where the file has no count.")] = None,
+    deviation: Annotated[float | None, text("The deviation, where the file has none.", "NUMBER")] = None,
     source_start: Annotated[float | None, text("Shift ratings from this starting value to ours.", "RATING")] = None,
     skip_default: Annotated[float | None, text("Leave out ratings still at this value.", "RATING")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace ratings that matches here have earned.")] = False,
@@ -96,7 +97,7 @@ def import_ratings(
     if not at[:4].isdecimal():
         raise BadInput("--at: give a fixed time, such as 2025-03-01, so that a second run is a duplicate.")
     options = ReadOptions(pairs(mapped, "--map", "rating=Elo"), kit, encoding=encoding, sheet=sheet)
-    ratings = RatingsOptions(games, source_start, skip_default, overwrite)
+    ratings = RatingsOptions(games, source_start, skip_default, overwrite, deviation)
     with _importing_into(db, actor, files, dry_run) as ledger, working() as work:
         report = ledger.import_ratings(
             *files,

@@ -15,7 +15,7 @@ from rating_ledger.domain.errors import BadInput, LedgerError
 
 _MODULES = {
     "demo": "demo",
-    "starting": "init calc",
+    "starting": "init",
     "importing": "import import-ratings",
     "recording": "record tick name",
     "boards": "leaderboard standings player",
@@ -24,6 +24,7 @@ _MODULES = {
     "seasons": "season",
     "rules": "rules",
     "whatif": "whatif",
+    "predicting": "calc predict balance",
     "keeping": "verify checkpoint rebuild backup export restore",
     "service": "serve token matchmake",
 }

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rating_ledger.adapters.ledger.ledger import Ledger
 
 DEFAULT_DB = "ratings.db"
-RULES_HELP = "A preset (tiered or classic) or a TOML file."
+RULES_HELP = "A preset (tiered, classic, glicko2 or openskill) or a TOML file."
 NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 
 
@@ -41,6 +41,12 @@ Winner = Annotated[str | None, text("The winner's id.", "PLAYER")]
 EndingOption = Annotated[str | None, text("win, draw, timeout, disconnect or aborted.", "ENDING", "--ending")]
 Duration = Annotated[float | None, text("How long it lasted.", "SECONDS")]
 Damage = Annotated[float | None, text("Damage dealt by that player. It decides a timeout.", "NUMBER")]
+Sides = Annotated[list[str] | None, text("A side's players, such as ada,ben. Give one for each.", "PLAYERS", "--side")]
+Places = Annotated[str | None, text("Each side's place, such as 1,1,3. Default: the order of --side.", "NUMBERS")]
+Scores = Annotated[str | None, text("Each side's score, such as 16,9. Without --places, they decide.", "NUMBERS")]
+Left = Annotated[list[str] | None, text("Players who left before the end.", "PLAYERS", "--left")]
+Score = Annotated[float | None, text("That player's score.", "NUMBER")]
+Neutral = Annotated[bool, Option("--neutral", help="The first side has no advantage.")]
 Meta = Annotated[list[str] | None, text("A detail for moderators, such as the server.", "KEY=VALUE")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would happen, and write nothing.")]
 PreviewedAt = Annotated[int | None, text("Refuse if the dry run that gave this position no longer holds.", "POSITION")]

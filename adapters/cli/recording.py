@@ -15,8 +15,14 @@ from rating_ledger.adapters.cli.options import (
     EndingOption,
     Json,
     Kit,
+    Left,
     Meta,
+    Neutral,
+    Places,
     Player,
+    Score,
+    Scores,
+    Sides,
     Winner,
     group,
     opened,
@@ -25,18 +31,27 @@ from rating_ledger.adapters.cli.options import (
     time,
 )
 from rating_ledger.adapters.cli.output import emit, say, table
+from rating_ledger.adapters.cli.sides import sides_of
 from rating_ledger.adapters.store.recorder import now
+from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import MatchFinished, checked
-from rating_ledger.projections.views.receipts import Receipt, points, rank_name
+from rating_ledger.projections.views.receipts import Receipt, plus_minus, points, rank_name
 
 app = group()
 
 
-@app.command(epilog="Example: rating-ledger record ada ben --winner ada --kit sword --id m-17")
+@app.command(
+    epilog="Example: rating-ledger record ada ben --winner ada --kit sword --id m-17\n\n"
+    "Teams, best first: rating-ledger record --side ada,ben --side cy,dee"
+)
 def record(
-    player_a: Annotated[str, Argument(help="One player's id.")],
-    player_b: Annotated[str, Argument(help="The other's.")],
+    player_a: Annotated[str | None, Argument(help="In a duel, one player's id.")] = None,
+    player_b: Annotated[str | None, Argument(help="The other's.")] = None,
     winner: Winner = None,
+    side: Sides = None,
+    places: Places = None,
+    scores: Scores = None,
+    left: Left = None,
     ending: EndingOption = None,
     kit: Kit = None,
     match_id: Annotated[
@@ -46,12 +61,17 @@ def record(
     duration: Duration = None,
     damage_a: Damage = None,
     damage_b: Damage = None,
+    score_a: Score = None,
+    score_b: Score = None,
+    neutral: Neutral = False,
     meta: Meta = None,
     actor: Actor = None,
     db: Db = DEFAULT_DB,
     json: Json = False,
 ) -> None:
     """Record one match, and show what it did."""
+    if not (side or player_b is not None):
+        raise BadInput("Name the two players of a duel, or give each side, best first: --side ada,ben --side cy,dee.")
     facts = {
         "match_id": uuid4().hex[:16] if match_id is None else match_id,
         "at": time(at) or now(),
@@ -63,6 +83,10 @@ def record(
         "duration": duration,
         "damage_a": damage_a,
         "damage_b": damage_b,
+        "score_a": score_a,
+        "score_b": score_b,
+        "sides": sides_of(side, places, scores, left, ending),
+        "neutral": neutral,
         "meta": pairs(meta, "--meta", "server=eu-1") or None,
     }
     match = checked(MatchFinished, {name: value for name, value in facts.items() if value is not None})
@@ -80,13 +104,14 @@ def _show_receipt(receipt: Receipt) -> None:
         (
             p.player,
             *(points(p.before), points(p.after), points(p.change, "+")),
+            plus_minus(p.deviation),
             rank_name(p.tier, p.division),
             p.placement,
             p.ceiling_message or ("Promoted!" if p.promoted else "Demoted." if p.demoted else ""),
         )
         for p in receipt.players
     ]
-    table(["Player", ">Before", ">After", ">Change", "Tier", "Placement", ""], rows)
+    table(["Player", ">Before", ">After", ">Change", ">Deviation", "Tier", "Placement", ""], rows)
 
 
 @app.command(epilog="Example: rating-ledger tick --at 2025-03-01")

@@ -9,7 +9,7 @@ from plotly import graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from rating_ledger.adapters.ledger.trials import Sweep
-from rating_ledger.domain.rules import settings_in_words
+from rating_ledger.domain.rule_tables import settings_in_words
 from rating_ledger.projections.views.comparison import Comparison, Summary, WhatIf
 from rating_ledger.projections.views.receipts import points
 from rating_ledger.projections.views.wording import summary_rows
@@ -38,7 +38,7 @@ def _charts(result: WhatIf, sweep: Sweep | None) -> Iterator[tuple[str, Any]]:
     curves = [_line(s, s.distribution, mode="lines", line_shape="hvh", fill="tozeroy") for s in everyone]
     yield "Ratings before and after", _figure(curves, "Rating", "Standings")
     for candidate in result.candidates:
-        if result.current.rules.tiers or candidate.rules.tiers:
+        if any(move.before or move.after for move in candidate.tier_moves):
             yield f"Tier moves under {candidate.name}", _tier_moves(result.current, candidate)
     curves = [_line(s, [(b.predicted, b.actual) for b in s.calibration], mode="lines+markers") for s in everyone]
     ideal = go.Scatter(x=[0.5, 1], y=[0.5, 1], name="perfect", mode="lines", line={"dash": "dot", "color": "#bbb"})
@@ -62,8 +62,8 @@ def _figure(traces: list[Any], x: str, y: str, height: int = 380) -> Any:
 
 def _tier_moves(current: Summary, candidate: Comparison) -> Any:
     moves = {(move.before, move.after): move.standings for move in candidate.tier_moves}
-    before = [name for name in current.rules.tier_names if any(name == old for old, _ in moves)]
-    after = [name for name in candidate.rules.tier_names if any(name == new for _, new in moves)]
+    before = [name for name in current.rules.all_tier_names if any(name == old for old, _ in moves)]
+    after = [name for name in candidate.rules.all_tier_names if any(name == new for _, new in moves)]
     cells = [[moves.get((old, new), 0) for new in after] for old in before]
     labels = {"x": list(map(_label, after)), "y": list(map(_label, before))}
     heat = go.Heatmap(z=cells, **labels, texttemplate="%{z:,}", colorscale="Blues", showscale=False, xgap=2, ygap=2)

@@ -19,12 +19,13 @@ from rating_ledger.adapters.cli.options import (
 from rating_ledger.adapters.cli.output import emit, moment, safe, table
 from rating_ledger.adapters.files.rules import Rules
 from rating_ledger.domain.errors import BadInput
-from rating_ledger.domain.rules import settings_in_words
+from rating_ledger.domain.rule_tables import settings_in_words
 
 if TYPE_CHECKING:
     from rating_ledger.adapters.ledger.arguments import RulingOptions
     from rating_ledger.adapters.ledger.effects import Effect
     from rating_ledger.adapters.ledger.ledger import Ledger
+    from rating_ledger.adapters.ledger.reading import RulesEntry
 
 app, rules_app = group(), group(help="Show and change the rules.")
 app.add_typer(rules_app, name="rules")
@@ -33,6 +34,7 @@ app.add_typer(rules_app, name="rules")
 @rules_app.command(epilog="Example: rating-ledger rules show > mine.toml")
 def show(
     rules: Annotated[str | None, Argument(help=f"{RULES_HELP} Default: the rules in force.")] = None,
+    kit: Annotated[str | None, text("Show every key as it is for this kit.", "KIT", "--kit")] = None,
     db: Db = DEFAULT_DB,
     json: Json = False,
 ) -> None:
@@ -42,6 +44,7 @@ def show(
             found = ledger.rules()
     else:
         found = Rules.load(rules)
+    found = found if kit is None else Rules.load(found.of(kit))
     emit(found, json, lambda _: typer.echo("\n".join(map(safe, found.to_toml().rstrip().split("\n")))))
 
 
@@ -58,7 +61,7 @@ def history(db: Db = DEFAULT_DB, json: Json = False) -> None:
             f"{moment(entry.applies_from) or 'the start'} to {moment(entry.applies_until) or 'now'}"
             if entry.applies
             else "superseded",
-            settings_in_words({key: new for key, (_, new) in entry.changed.items()}) or entry.rules.summary(),
+            _in_words(entry),
             getattr(entry.record.event, "reason", None),
         )
         for entry in entries
@@ -80,3 +83,9 @@ def apply(
     if retroactive == (start is not None):
         raise BadInput("Give either --from TIME or --retroactive.")
     return ledger.apply_rules(rules, at=time(start, "--from"), retroactive=retroactive, reason=reason, **options)
+
+
+def _in_words(entry: "RulesEntry") -> str:
+    """Whichever is shorter: what changed, or what the rules became."""
+    changed = settings_in_words({key: new for key, (_, new) in entry.changed.items()})
+    return changed if 0 < len(changed) <= max(len(entry.rules.summary()), 60) else entry.rules.summary()

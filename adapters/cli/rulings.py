@@ -12,15 +12,21 @@ from rating_ledger.adapters.cli.options import (
     Duration,
     EndingOption,
     Kit,
+    Left,
     Meta,
+    Places,
     Player,
     Reason,
+    Score,
+    Scores,
+    Sides,
     Winner,
     group,
     pairs,
     text,
     time,
 )
+from rating_ledger.adapters.cli.sides import sides_of
 from rating_ledger.adapters.ledger.arguments import RulingOptions
 from rating_ledger.adapters.ledger.effects import Effect
 from rating_ledger.adapters.ledger.ledger import Ledger
@@ -78,17 +84,25 @@ def correct(
     ending: EndingOption = None,
     player_a: Annotated[str | None, text("The first player.", "PLAYER")] = None,
     player_b: Annotated[str | None, text("The second player.", "PLAYER")] = None,
+    side: Sides = None,
+    places: Places = None,
+    scores: Scores = None,
+    left: Left = None,
     kit: Kit = None,
     at: Annotated[str | None, text("When it ended.", "TIME")] = None,
     duration: Duration = None,
     damage_a: Damage = None,
     damage_b: Damage = None,
+    score_a: Score = None,
+    score_b: Score = None,
+    neutral: Annotated[bool | None, Option(help="Whether the first side had no advantage.")] = None,
     meta: Meta = None,
 ) -> Effect:
-    """Replace some of a match's facts. The others stay."""
+    """Replace some of a match's facts. The others stay. --winner puts that player's side first."""
     given = {"winner": winner, "ending": ending, "player_a": player_a, "player_b": player_b, "kit": kit, "at": time(at)}
-    numbers = {"duration": duration, "damage_a": damage_a, "damage_b": damage_b}
-    stated = given | numbers | {"meta": pairs(meta, "--meta", "server=eu-1") or None}
+    numbers = {"duration": duration, "damage_a": damage_a, "damage_b": damage_b, "score_a": score_a, "score_b": score_b}
+    line_up = {"sides": sides_of(side, places, scores, left, ending), "neutral": neutral}
+    stated = given | numbers | line_up | {"meta": pairs(meta, "--meta", "server=eu-1") or None}
     if not (facts := {name: value for name, value in stated.items() if value is not None}):
         raise BadInput("Say what was wrong, with an option such as --winner.")
     return ledger.correct(match_id, facts, reason=reason, **options)

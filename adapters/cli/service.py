@@ -64,20 +64,25 @@ def revoke(name: Annotated[str, Argument(help="The token's name.")], db: Db = DE
 
 @app.command(epilog="Example: rating-ledger matchmake queue.json")
 def matchmake(
-    file: Annotated[str, Argument(help='The queue, as JSON or CSV: player, kit and since. "-" is standard input.')],
+    file: Annotated[
+        str, Argument(help='The queue, as JSON or CSV: player, kit, since and party. "-" is standard input.')
+    ],
     at: Annotated[str | None, text("Pair as of this time. Default: now.", "TIME")] = None,
     db: Db = DEFAULT_DB,
     json: Json = False,
 ) -> None:
-    """Pair the players who wait. It records nothing."""
+    """Form matches of the players who wait. It records nothing."""
     with opened(db) as ledger:
         emit(ledger.matchmake(read_queue(file), at=time(at)), json, _show_pairings)
 
 
 def _show_pairings(result: Pairings) -> None:
-    rows = [(p.match_id, p.kit, p.player_a, p.player_b, moment(p.starts_at)) for p in result.pairings]
-    table(["Match", "Kit", "Player", "Opponent", "Starts"], rows)
-    table(["Still waiting", "Kit", ">Search range"], [(w.player, w.kit, w.search_range) for w in result.waiting])
+    rows = [(p.match_id, p.kit, " v ".join(map(", ".join, p.sides)), moment(p.starts_at)) for p in result.pairings]
+    table(["Match", "Kit", "Sides", "Starts"], rows)
+    table(
+        ["Still waiting", "Kit", ">Search range", ""],
+        [(w.player, w.kit, w.search_range, w.problem) for w in result.waiting],
+    )
     if result.banned:
         say(f"Banned, so not paired: {', '.join(result.banned)}")
     if not (rows or result.waiting or result.banned):

@@ -1,13 +1,10 @@
-"""init and calc."""
+"""init."""
 
 from contextlib import suppress
 from typing import Annotated
 
-from typer import Argument, Option
-
-from rating_ledger.adapters.cli.options import DEFAULT_DB, NEGATIVE_NUMBERS, Actor, Db, Json, group, text
+from rating_ledger.adapters.cli.options import DEFAULT_DB, RULES_HELP, Actor, Db, Json, group, text
 from rating_ledger.adapters.cli.output import emit, say
-from rating_ledger.domain.calculator import Result, calculate
 from rating_ledger.domain.errors import NotFound
 
 app = group()
@@ -15,7 +12,7 @@ app = group()
 
 @app.command(epilog="Example: rating-ledger init --rules classic --db league.db")
 def init(
-    rules: Annotated[str | None, text("tiered (the default), classic or a TOML file.", "RULES", "--rules")] = None,
+    rules: Annotated[str | None, text(f"{RULES_HELP} Default: tiered.", "RULES", "--rules")] = None,
     actor: Actor = None,
     db: Db = DEFAULT_DB,
     json: Json = False,
@@ -33,20 +30,3 @@ def init(
     if ledger.created:
         message = f"Created a new ledger at {ledger.location}."
     emit(result | {"created": ledger.created}, json, lambda _: say(message))
-
-
-@app.command(epilog="Example: rating-ledger calc 1500 1650 win", context_settings=NEGATIVE_NUMBERS)
-def calc(
-    rating: Annotated[float, Argument(help="The player's rating.")],
-    opponent: Annotated[float, Argument(help="The opponent's rating.")],
-    result: Annotated[Result, Argument(help="The player's result.")],
-    k: Annotated[float, Option("--k", help="The most that one match can move a rating.")] = 32,
-    db: Annotated[str, Option("--db", hidden=True)] = "",
-    json: Json = False,
-) -> None:
-    """Work out one plain Elo result. It needs no ledger."""
-    emit(
-        calculate(rating, opponent, result, k),
-        json,
-        lambda c: say(f"Expected score {c.expected:.4f}, change {c.change:+.1f}, new rating {c.rating:.1f}"),
-    )

@@ -22,7 +22,8 @@ from rating_ledger.adapters.cli.output import print_json, save_csv, save_text, s
 from rating_ledger.adapters.files.columns import columns
 from rating_ledger.adapters.files.rules import Rules
 from rating_ledger.domain.errors import BadInput
-from rating_ledger.domain.rules import settings_in_words
+from rating_ledger.domain.rule_tables import for_kit, settings_in_words
+from rating_ledger.domain.values import checked_id
 from rating_ledger.projections.views.standings import Change
 
 app = group()
@@ -35,6 +36,7 @@ def whatif(
     ] = None,
     settings: Annotated[list[str] | None, text("Change a setting of each rule set.", "KEY=VALUE", "--set")] = None,
     sweep: Annotated[list[str] | None, text("Try these values, in every combination.", "KEY=A,B,C")] = None,
+    kit: Annotated[str | None, text("Judge this kit alone, and try the rules on it alone.", "KIT", "--kit")] = None,
     holdout: Annotated[float, Option(help="Share of the latest matches kept out of a sweep's ranking.")] = 0.2,
     write: Annotated[Path | None, text("Write the best rules of a sweep, or the one tried, as TOML.", "FILE")] = None,
     html: Annotated[Path | None, text("Write a report with charts.", "FILE")] = None,
@@ -51,14 +53,16 @@ def whatif(
     grid = {key: _values(key, values) for key, values in pairs(sweep, "--sweep", "k=16,32").items()}
     with opened(db) as ledger:
         bases = [(name, Rules.load(name)) for name in rules or ()] or [("", ledger.rules())]
+        if kit is not None:
+            bases = [(name, ledger.rules().with_kit(checked_id(kit, "kit"), base)) for name, base in bases]
         candidates = [
-            (", ".join(filter(None, [name, settings_in_words(changed)])), base.changed(**changed))
+            (", ".join(filter(None, [name, settings_in_words(changed)])), base.changed(**for_kit(changed, kit)))
             for name, base in bases
         ]
-        swept = ledger.sweep(grid, candidates[0][1], holdout=holdout) if grid else None
+        swept = ledger.sweep(grid, candidates[0][1], holdout=holdout, kit=kit) if grid else None
         if swept:
             candidates = [(settings_in_words(swept.trials[0].settings), swept.best)]
-        result = ledger.whatif(*candidates)
+        result = ledger.whatif(*candidates, kit=kit)
         if sum(entry.applies for entry in ledger.rules_history()) > 1:
             say("The rules have changed over time, but a candidate replaces them for all of it.", err=True)
     if write:

@@ -24,9 +24,13 @@ Index(
 )
 
 _AS_STORED = "tier division games wins losses draws season_games placed last_played_us"
-_VIEW = select(_s.player, _s.kit, _s.shown_rating.label("rating"), *(_s[name] for name in _AS_STORED.split())).where(
-    _s.begun
-)
+_VIEW = select(
+    _s.player,
+    _s.kit,
+    _s.shown_rating.label("rating"),
+    *(_s[name] for name in _AS_STORED.split()),
+    _s.shown_deviation.label("deviation"),
+).where(_s.begun)
 _EMPTY_VIEW = select(*(cast(null(), c.type).label(c.name) for c in _VIEW.selected_columns)).where(false())
 
 for _table in schema.derived.tables.values():

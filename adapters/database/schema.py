@@ -24,7 +24,7 @@ STREAM = "ledger"
 
 # The name under which derived data tracks the log. Change it with the tables below, the tape's
 # layout or any rule's result, and every ledger rebuilds itself when it is next opened.
-PROJECTION = "tables.4"
+PROJECTION = "tables.5"
 TAPE_AHEAD = f"{PROJECTION}.tape"  # How far an import has taken the tape past the read tables.
 
 # Ids sort by code point, on every database.
@@ -43,6 +43,7 @@ def _table(name: str, metadata: MetaData, key: str, /, *, wide: bool = False, **
 def _columns_of(record: type) -> dict[str, Any]:
     types: dict[Any, Any] = {
         float: Double,
+        float | None: Double,
         int: Integer,
         int | None: Integer,
         bool: Boolean,
@@ -85,6 +86,7 @@ chunks = _table(
     id=Integer,
     kit=_Id,
     size=Integer,
+    effort=Integer,
     first_us=BigInteger,
     first_origin=Integer,
     last_us=BigInteger,

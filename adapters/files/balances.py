@@ -15,8 +15,9 @@ from rating_ledger.adapters.files.staging import Reading, Staged, batched
 from rating_ledger.adapters.files.tables import kind_of, table_of
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput
-from rating_ledger.domain.events import DEFAULT_KIT, RatingImported, checked
-from rating_ledger.domain.values import checked_id, plain
+from rating_ledger.domain.events import RatingImported, checked
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.values import DEFAULT_KIT, checked_id, plain
 
 _PER_KIT = {
     "rating": "rating elo mmr",
@@ -25,7 +26,10 @@ _PER_KIT = {
     "losses": "losses",
     "draws": "draws",
     "season_games": "seasongames",
+    "deviation": "deviation rd ratingdeviation sigma",
+    "volatility": "volatility vol",
 }
+_SPREADS = ("deviation", "volatility")
 _HEADINGS = {
     "player": "player playerid playeruuid uuid userid id",
     "name": "name displayname playername username nickname",
@@ -53,10 +57,19 @@ def _kit_columns(header: Sequence[str]) -> dict[str, str]:
     return {field: heading for field, heading in found.items() if f"rating:{field.partition(':')[2]}" in found}
 
 
+def _check_needs_no_deviation(name: str, rules: RuleSet, kit: str) -> None:
+    """With the deviation of a newcomer, a veteran's rating would be thrown hundreds of points by one match."""
+    if rules.has_deviation:
+        raise BadInput(
+            f"{name} has no deviations{kit and f' for {kit[1:]}'}, which {rules.model} needs. Give --deviation N to "
+            f"assume one, such as 100 for settled ratings, or --map deviation{kit}=COLUMN."
+        )
+
+
 def stage_balances(
     how: RatingsOptions,
     at: datetime,
-    start: float,
+    rules: RuleSet,
     names: dict[str, str],
     source: Source,
     options: ReadOptions,
@@ -98,12 +111,18 @@ def stage_balances(
                 f"{source.name} has no count of games{kit and f' for {kit[1:]}'}, which sets K and placement. "
                 f"Give --games N to assume one, or --map games{kit}=COLUMN."
             )
+        if how.deviation is None and f"deviation{kit}" not in columns and (kit or "kit" not in columns):
+            _check_needs_no_deviation(source.name, rules.of(kit[1:] or options.kit or DEFAULT_KIT), kit)
 
     def balances(fields: Mapping[str, str]) -> Iterator[RatingImported]:
         for kit in kits:
-            cells = {name: fields.get(name + kit, "") for name in _PER_KIT}
+            kit_name = kit[1:] or fields.get("kit") or options.kit or DEFAULT_KIT
+            own = rules.of(kit_name)
+            # Under Elo, a file's deviations are taken only if they are asked for.
+            wanted = (name for name in _PER_KIT if name not in _SPREADS or own.has_deviation or name + kit in mapped)
+            cells = {name: fields.get(name + kit, "") for name in wanted}
             values = {
-                name: plain(number(name + kit, cell, table.decimal_comma, in_thousands=True))
+                name: plain(number(name + kit, cell, table.decimal_comma, in_thousands=name not in _SPREADS))
                 for name, cell in cells.items()
                 if cell.lower() not in BLANKS
             }
@@ -117,13 +136,18 @@ def stage_balances(
                 continue
             if games is None and how.games is None:
                 raise BadInput(f"games{kit}: empty. Give a count, or --games N for rows without one.")
+            deviation = values.get("deviation", how.deviation)
+            if deviation is None and own.has_deviation:
+                raise BadInput(f"deviation{kit}: empty. Give one, or --deviation N for rows without one.")
             facts = {
                 "player": fields["player"],
-                "kit": kit[1:] or fields.get("kit") or options.kit or DEFAULT_KIT,
-                "rating": values["rating"] + (0 if how.source_start is None else start - how.source_start),
+                "kit": kit_name,
+                "rating": values["rating"] + (0 if how.source_start is None else own.start - how.source_start),
                 "games": how.games if games is None else games,
                 "season_games": values.get("season_games"),
                 "at": at,
+                "deviation": deviation,
+                "volatility": values.get("volatility"),
             }
             yield checked(RatingImported, facts)
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 from rating_ledger.domain.values import iso
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_FLOATS = {"rating", "delta", "before", "after"}
+_FLOATS = {"rating", "delta", "before", "after", "deviation"}
 
 
 def columns(rows: Any, shape: type | None = None) -> dict[str, list[Any]]:
@@ -38,6 +38,8 @@ def write_csv(out: IO[str], table: Mapping[str, Iterable[Any]]) -> None:
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, tuple):
+        value = "; ".join(value)
     if isinstance(value, str):
         return "'" + value if _FORMULA.match(value) else value
     return iso(value) if isinstance(value, datetime) else value

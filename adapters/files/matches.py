@@ -11,8 +11,8 @@ from rating_ledger.adapters.files.cells import BLANKS, number, seconds
 from rating_ledger.adapters.files.dates import Dates, zone_named
 from rating_ledger.adapters.files.headings import Headings, listed
 from rating_ledger.domain.errors import BadInput, quoted, suggest
-from rating_ledger.domain.events import DEFAULT_KIT, MatchFinished, checked
-from rating_ledger.domain.values import to_us
+from rating_ledger.domain.events import MatchFinished, checked
+from rating_ledger.domain.values import DEFAULT_KIT, to_us
 
 _SIDES = {"a": ("a", "1", "one", "home", "white"), "b": ("b", "2", "two", "away", "black")}
 _PLAYER = "player# team# p# #team #player player#id player#name"

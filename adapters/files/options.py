@@ -23,3 +23,4 @@ class RatingsOptions:
     source_start: float | None = None  # The other system's starting rating: ratings shift by the difference.
     skip_default: float | None = None  # Leave out ratings still at this value, unless they have games.
     overwrite: bool = False  # Allow a balance dated after the standing's first match.
+    deviation: float | None = None  # Of every standing, where the file has none.

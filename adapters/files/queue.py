@@ -13,7 +13,9 @@ from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import checked
 from rating_ledger.domain.matchmaking import MAX_QUEUE, Waiting
 
-_HEADINGS = Headings({"player": "player playerid", "kit": "kit mode", "since": "since queuedat joinedat"}, {})
+_HEADINGS = Headings(
+    {"player": "player playerid", "kit": "kit mode", "since": "since queuedat joinedat", "party": "party partyid"}, {}
+)
 
 
 def read_queue(file: str | PathLike[str]) -> list[Waiting]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, starmap
 from typing import IO, Any
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
@@ -17,7 +17,7 @@ def json_kind(source: Source, start: str, chosen: str | None) -> str | None:
     if not start or start[0] == "{":
         lines = [line for line in start.split("\n", 20)[:20] if line.strip()]
         first = parsed(lines[0]) if lines else {}
-        is_wrapper = isinstance(first, dict) and len(lines) == 1 and any(map(_is_records, first.values()))
+        is_wrapper = isinstance(first, dict) and len(lines) == 1 and any(starmap(_is_records, first.items()))
         is_spread = first is None and ((len(start) == MAX_LINE and len(lines) == 1) or _opens(lines))
         return f"json:{_records_in(source, chosen)}" if is_wrapper or is_spread else "jsonl"
     return f"json:{_records_in(source, chosen)}" if start[0] == "[" and start[1:].lstrip()[:1] in "{]" else None
@@ -35,8 +35,9 @@ def parsed(line: str) -> Any:
         return None
 
 
-def _is_records(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+def _is_records(key: str, value: Any) -> bool:
+    """The sides of a match are part of one record."""
+    return key != "sides" and isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
 def json_lines(source: Source, kind: str) -> Iterator[tuple[int, str]]:
@@ -71,7 +72,11 @@ def _records_in(source: Source, chosen: str | None) -> str:
             for prefix, event, _ in ijson.parse(stream, buf_size=4096):
                 if len(prefix) > 1000:
                     raise BadInput(f"{source.name} is nested too deeply.")
-                if event == "end_map" and f".{prefix}.".find(".item.") == len(prefix) - 4 >= 0:
+                if (
+                    event == "end_map"
+                    and f".{prefix}.".find(".item.") == len(prefix) - 4 >= 0
+                    and prefix != "sides.item"
+                ):
                     lists[prefix[:-5]], stream.since_record = prefix, 0
                     if prefix == "item" or len(lists) > 100:
                         break

@@ -3,11 +3,13 @@
 import tomllib
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.presets import PRESETS
-from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.rule_tables import Table
+from rating_ledger.domain.rules import MODEL_RULES, RuleSet
+from rating_ledger.domain.values import Frozen
 
 _MAX_BYTES = 100_000
 
@@ -19,7 +21,7 @@ class Rules(RuleSet):
     def load(cls, source: "RulesSource") -> Self:
         """From a preset's name or the path of a TOML file."""
         if isinstance(source, RuleSet):
-            return cls.model_construct(**vars(source))
+            return cls.model_construct(source.model_fields_set, **vars(source))
         if isinstance(source, str) and source in PRESETS:
             return cls.preset(source)
         try:
@@ -29,7 +31,7 @@ class Rules(RuleSet):
                 raise BadInput(f"a rules file is at most {_MAX_BYTES:,} characters")
             return cls.parse(tomllib.loads(text))
         except OSError as error:
-            raise BadInput(f"{source}: {error.strerror}. Give tiered, classic or a TOML file.") from None
+            raise BadInput(f"{source}: {error.strerror}. Give a TOML file, or one of {', '.join(PRESETS)}.") from None
         except UnicodeError:
             raise BadInput(f"{source}: not UTF-8 text. Save it as UTF-8.") from None
         except (ValueError, RecursionError) as error:
@@ -39,14 +41,30 @@ class Rules(RuleSet):
         """Every key, each under a comment that explains it."""
         import tomlkit
 
-        document = tomlkit.document()
-        for key, value in self.as_table().items():
-            if isinstance(value, list) and isinstance(value[0], dict):
-                rows, value = value, tomlkit.array().multiline(True)
-                value.extend(rows)
-            document.add(tomlkit.comment(RuleSet.model_fields[key].description or ""))
-            document.add(key, value)
+        document, table = tomlkit.document(), self.as_table()
+        _add_keys(document, table, RuleSet)
+        for name, model in MODEL_RULES.items():
+            document.add(name, _add_keys(tomlkit.table(), table[name], model))
+        document.add(tomlkit.nl())
+        document.add(
+            tomlkit.comment("A kit can change keys under a heading such as [kits.sumo], or extend a preset there.")
+        )
+        if self.kits:
+            document.add("kits", self.short_kits())
         return document.as_string()
+
+
+def _add_keys(section: Any, table: Table, model: type[Frozen]) -> Any:
+    import tomlkit
+
+    for key, value in table.items():
+        if isinstance(value, list) and isinstance(value[0], dict):
+            rows, value = value, tomlkit.array().multiline(True)
+            value.extend(rows)
+        if not isinstance(value, dict):
+            section.add(tomlkit.comment(model.model_fields[key].description or ""))
+            section.add(key, value)
+    return section
 
 
 RulesSource = RuleSet | str | PathLike[str]

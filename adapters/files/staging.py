@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import sha256
 from itertools import islice, pairwise
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 from unicodedata import normalize
 
 import numpy as np
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from rating_ledger.adapters.files import dates, matches
 from rating_ledger.adapters.files.headings import Headings
@@ -22,10 +22,11 @@ from rating_ledger.adapters.files.records import json_lines
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.tables import Rows, Table, kind_of, table_of
 from rating_ledger.adapters.store.blocks import Block
-from rating_ledger.adapters.store.codec import decode, encode
+from rating_ledger.adapters.store.codec import Encoded, decode, encode
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput, quoted
-from rating_ledger.domain.events import EVENT_TYPES
+from rating_ledger.domain.events import EVENT_TYPES, RulesChanged, parse_event
+from rating_ledger.domain.presets import LATER_SETTINGS
 from rating_ledger.projections.tape.sizes import BLOCK_EVENTS
 
 T = TypeVar("T")
@@ -56,7 +57,9 @@ class Staged:
     problems: list[Problem] = field(default_factory=list)
     size: int = 0
     _offsets: list[int] = field(default_factory=list)
-    _revisions: defaultdict[int, list[tuple[int, str, str]]] = field(default_factory=lambda: defaultdict(list))
+    _revisions: defaultdict[int, list[tuple[int, Encoded, RulesChanged | None]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
 
     def take(self, parts: Iterable[Parsed], work: Work) -> None:
         for part in parts:
@@ -92,10 +95,11 @@ class Staged:
         history = sha256()
         for index, part in enumerate(self.parts[: last + 1]):
             block = self._load(index)
+            texts = list(map(_as_first_released, block.payloads, block.rule_changes))
             for start, stop in pairwise([-1, *part.without_ids]):
-                history.update("".join(block.payloads[start + 1 : stop + 1]).encode())
+                history.update("".join(texts[start + 1 : stop + 1]).encode())
                 self._revise(index, block, stop, event_id=f"file-{history.hexdigest()[:32]}")
-            history.update("".join(block.payloads[max(part.without_ids, default=-1) + 1 :]).encode())
+            history.update("".join(texts[max(part.without_ids, default=-1) + 1 :]).encode())
 
     def number_repeats(self) -> None:
         """Rows with the same time, kit and players are separate games: all but the first get a number."""
@@ -118,15 +122,20 @@ class Staged:
                     self._revise(index, block, place, match_id=f"{block.match_id(place)}.{count}")
 
     def _revise(self, index: int, block: Block, place: int, **fields: str) -> None:
-        entry = encode(decode(0, block.topics[place], block.payloads[place]).model_copy(update=fields))
-        self._revisions[index].append((place, entry.subject, entry.payload))
+        event = block.rule_changes[place] or decode(0, block.topics[place], block.payloads[place])
+        entry = encode(event := event.model_copy(update=fields))
+        self._revisions[index].append((place, entry, event if isinstance(event, RulesChanged) else None))
         self.parts[index].fingerprints[place] = fingerprint(entry.subject)
 
     def _load(self, index: int) -> Block:
         self.spool.seek(self._offsets[index])
         block: Block = pickle.load(self.spool)
-        for place, subject, payload in self._revisions[index]:
-            block.subjects[place], block.payloads[place] = subject, payload
+        for place, entry, change in self._revisions[index]:
+            block.subjects[place], block.payloads[place], block.rule_changes[place] = (
+                entry.subject,
+                entry.payload,
+                change,
+            )
         return block
 
 
@@ -165,6 +174,18 @@ def stage(source: Source, options: ReadOptions, spool: IO[bytes], work: Work) ->
     return staged
 
 
+def _as_first_released(payload: str, change: RulesChanged | None) -> str:
+    """Settings that a file never mentions must not change the ids that its events were given before those existed."""
+    if change is None:
+        return payload
+    unsaid = LATER_SETTINGS | (
+        {} if change.rules.states_reach else {"title_reach": change.rules.as_table()["title_reach"]}
+    )
+    event = from_json(payload)
+    event["rules"] = {key: value for key, value in event["rules"].items() if key not in unsaid or value != unsaid[key]}
+    return to_json(event).decode()
+
+
 def batched(items: Iterator[T]) -> Iterator[list[T]]:
     return iter(lambda: list(islice(items, BLOCK_EVENTS)), [])
 
@@ -180,14 +201,26 @@ def _holds_events(source: Source, kind: str) -> bool:
     shapes = [record for record in records if isinstance(record, dict)]
     if any("rating_ledger_export" in record for record in shapes):
         raise BadInput(f"{source.name} is an export. Make a ledger from it with `restore`.")
-    return not shapes or any(
-        str(record.get("type")) in EVENT_TYPES
-        or (
-            (
-                len(record.keys() & {"type", "match_id", "at", "player_a", "player_b"}) >= 3
-                and record.keys() >= {"match_id", "at"}
+    return (
+        not shapes
+        or all(map(_is_an_event, shapes))
+        or any(
+            str(record.get("type")) in EVENT_TYPES
+            or isinstance(record.get("sides"), list)
+            or (
+                (
+                    len(record.keys() & {"type", "match_id", "at", "player_a", "player_b"}) >= 3
+                    and record.keys() >= {"match_id", "at"}
+                )
+                and not record.keys() & _ONLY_IN_TABLES
             )
-            and not record.keys() & _ONLY_IN_TABLES
+            for record in shapes
         )
-        for record in shapes
     )
+
+
+def _is_an_event(record: dict[str, Any]) -> bool:
+    try:
+        return bool(parse_event(record))
+    except BadInput:
+        return False

@@ -15,7 +15,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from rating_ledger.adapters import web
-from rating_ledger.adapters.api import ingestion, reads, rulings
+from rating_ledger.adapters.api import ingestion, line_ups, reads, rulings
 from rating_ledger.adapters.engines import warm_up
 from rating_ledger.adapters.http.gate import Gate
 from rating_ledger.adapters.ledger.ledger import Ledger
@@ -61,7 +61,7 @@ def create_app(ledger: Ledger, *, ticks: bool = True, processes: bool = False) -
         title="rating-ledger", version=version("rating-ledger"), lifespan=lifespan, docs_url=None, redoc_url=None
     )
     app.state.service = service
-    for router in (ingestion.router, reads.router, rulings.router):
+    for router in (ingestion.router, line_ups.router, reads.router, rulings.router):
         app.include_router(router, responses=PROBLEMS)
     app.get("/healthz", responses={503: PROBLEMS[503]})(health)
     app.get("/metrics", response_class=Response)(prometheus_metrics)

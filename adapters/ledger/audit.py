@@ -96,7 +96,7 @@ def _add_ids_and_reasons(transaction: Transaction, statement: Statement) -> None
 
 def _since(transaction: Transaction, tape: KitTape, slot: int, statement: Statement, then: int, now: int) -> Since:
     is_own = corrections(tape, slot, transaction.calendar, then, now)
-    engine = engine_for(tape.size + 2 * len(is_own) * min(tape.size, transaction.sizes.chunk_rows))
+    engine = engine_for(tape.effort + 2 * len(is_own) * min(tape.size, transaction.sizes.chunk_rows))
     ratings = Ratings(engine, tape, slot, transaction.calendar, transaction.stored_timeline)
     deltas = attribute(ratings, transaction.log.records(is_own), {position for position in is_own if is_own[position]})
     for line in statement.lines:

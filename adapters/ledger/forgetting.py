@@ -46,11 +46,15 @@ class Forgetter:
             yield LogRow(position, stream, version, topic, recorded_us, actor, last, payload)
 
     def _is_in(self, event: dict[str, Any]) -> bool:
-        return any(event.get(field) == self._player for field in _PLAYER_FIELDS)
+        in_sides = any(self._player in side["players"] for side in event.get("sides", ()))
+        return in_sides or any(event.get(field) == self._player for field in _PLAYER_FIELDS)
 
     def _about_them(self, event: dict[str, Any]) -> dict[str, Any]:
         event.pop("meta", None)
         event |= {field: self._token for field in _PLAYER_FIELDS if event.get(field) == self._player}
+        for side in event.get("sides", ()):
+            for field in side.keys() & {"players", "left"}:
+                side[field] = [self._token if player == self._player else player for player in side[field]]
         return event | self._new_ids(event) | ({"reason": "(removed)"} if "reason" in event else {})
 
     def _new_ids(self, event: dict[str, Any]) -> dict[str, str]:

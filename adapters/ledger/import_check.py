@@ -87,7 +87,9 @@ def check(
                 try:
                     if vet and not past.is_on_record(entry.subject):
                         vet(entry)
-                    _, is_duplicate = batch.offer(entry, None, "", RetractedBelow(retractions, line))
+                    _, is_duplicate = batch.offer(
+                        entry, block.rule_changes[index], "", RetractedBelow(retractions, line)
+                    )
                     report.duplicates += is_duplicate
                 except BadInput as error:
                     problem = Problem(file.source.name, line, _worded(error, past.start))

@@ -51,7 +51,7 @@ def import_ratings(
 ) -> ImportReport:
     how, names = how or RatingsOptions(), dict[str, str]()
     with store.reading() as transaction:
-        read = partial(stage_balances, how, at, transaction.calendar.rules.start, names)
+        read = partial(stage_balances, how, at, transaction.calendar.rules, names)
     report = import_files(store, files, actor, read, None if how.overwrite else before_first_match, **options)
     if names and not report.dry_run:
         with store.writing(catch_up=False) as transaction:
@@ -138,7 +138,7 @@ def _take(batch: Batch, piece: Piece, actor: str, is_as_checked: bool) -> int:
     duplicates = 0
     for index in batch.add_all_but(block, offered if is_as_checked else batch.to_offer(block, also=offered), actor):
         if (retracted_later := offered.get(index, ())) is not None:
-            _, is_duplicate = batch.offer(block[index], None, actor, retracted_later)
+            _, is_duplicate = batch.offer(block[index], block.rule_changes[index], actor, retracted_later)
             duplicates += is_duplicate
     return duplicates
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import getpass
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
@@ -34,8 +35,8 @@ from rating_ledger.adapters.store.tokens import Scope, Token
 from rating_ledger.adapters.work import QUIET, Work
 from rating_ledger.domain.admission import MATCH
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound, quoted
-from rating_ledger.domain.events import DEFAULT_KIT, DecayTick, Event, Recorded
-from rating_ledger.domain.values import checked_id
+from rating_ledger.domain.events import DecayTick, Event, Recorded
+from rating_ledger.domain.values import DEFAULT_KIT, checked_id, to_us
 from rating_ledger.projections.tape.sizes import Sizes
 from rating_ledger.projections.views.boards import Leaderboard, Profile, View
 from rating_ledger.projections.views.receipts import Receipt
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
         effects,
         importing,
         integrity,
+        line_ups,
         pairing,
         replays,
         rulings,
@@ -65,12 +67,13 @@ if TYPE_CHECKING:
     from rating_ledger.projections.views.comparison import WhatIf
     from rating_ledger.projections.views.explanation import Explanation
     from rating_ledger.projections.views.flags import Flag, FlagKind
+    from rating_ledger.projections.views.prediction import Prediction
     from rating_ledger.projections.views.statement import Statement
     from rating_ledger.projections.views.world import World
 else:
     audit, effects, importing, integrity = lazy_modules(__package__, "audit effects importing integrity")
     pairing, replays, rulings, seasons = lazy_modules(__package__, "pairing replays rulings seasons")
-    selecting, trials, writing = lazy_modules(__package__, "selecting trials writing")
+    line_ups, selecting, trials, writing = lazy_modules(__package__, "line_ups selecting trials writing")
 
 
 class Ledger:
@@ -117,7 +120,7 @@ class Ledger:
                 )
             if found != FORMAT:
                 ledger.created = ledger._store.migrate(wanted or Rules.preset("tiered"), ledger.actor)
-            if wanted and ledger.rules() != wanted:
+            if wanted and not ledger.rules().is_meant_by(wanted):
                 raise Conflict(f"{ledger.location} exists, with other rules. Change them with `rules apply`.")
         except BaseException:
             ledger.close()
@@ -173,7 +176,7 @@ class Ledger:
 
     def tick(self, at: When | None = None, *, actor: str | None = None) -> Receipt:
         """Settle everyone's decay up to `at`, by default now."""
-        return self.append(DecayTick(at=now() if at is None else time_of(at, "at")), actor=actor)
+        return self.append(DecayTick(at=_or_now(at)), actor=actor)
 
     def import_files(self, *files: File, actor: str | None = None, **options: Unpack[ImportOptions]) -> ImportReport:
         """Import events, or matches from tables; "-" is standard input. Running it again adds only what is new."""
@@ -271,10 +274,33 @@ class Ledger:
         with self._store.reading() as transaction:
             return Visibility.of(transaction.calendar, transaction.tables.rows_of(*players))
 
+    # Matches to come
+
     def matchmake(self, queue: Iterable[Waiting], *, at: When | None = None) -> pairing.Pairings:
-        """Pair those who wait, as of `at` (by default now). It records nothing."""
+        """Form matches of those who wait, as of `at` (by default now). It records nothing."""
         with self._store.reading() as transaction:
-            return pairing.matchmake(transaction, list(queue), now() if at is None else time_of(at, "at"))
+            return pairing.matchmake(transaction, list(queue), _or_now(at))
+
+    def predict(
+        self, sides: Sequence[Sequence[str]], kit: str = DEFAULT_KIT, *, neutral: bool = False, at: When | None = None
+    ) -> Prediction:
+        """Each side's chances and each player's stake, if they played at `at` (by default now) as they stand today."""
+        with self._store.reading() as transaction:
+            return line_ups.predict(transaction, sides, kit, to_us(_or_now(at)), neutral)
+
+    def balance(
+        self,
+        players: Sequence[str],
+        kit: str = DEFAULT_KIT,
+        *,
+        parties: Sequence[Sequence[str]] = (),
+        sides: int | None = None,
+        neutral: bool = False,
+        at: When | None = None,
+    ) -> Prediction:
+        """The fairest line-up of the players and parties, and its prediction. `sides` defaults to the kit's."""
+        with self._store.reading() as transaction:
+            return line_ups.balance(transaction, players, parties, sides, kit, to_us(_or_now(at)), neutral)
 
     # Names
 
@@ -462,20 +488,28 @@ class Ledger:
         loaded = Rules.load(rules)
         return self._rule(lambda draft: rulings.apply_rules(draft, loaded, at, retroactive, reason), **options)
 
-    def whatif(self, *candidates: trials.Candidate) -> WhatIf:
-        """Replay the history under each candidate, which may come with a name, beside the current rules."""
+    def whatif(self, *candidates: trials.Candidate, kit: str | None = None) -> WhatIf:
+        """Replay the history under each candidate, which may come with a name, beside the current rules.
+
+        With a `kit`, only that one is replayed, and the candidates are for it alone.
+        """
         with self._store.reading() as transaction:
-            return trials.whatif(transaction, candidates)
+            return trials.whatif(transaction, candidates, kit)
 
     def sweep(
-        self, grid: Mapping[str, Sequence[Any]], base: RulesSource | None = None, *, holdout: float = 0.2
+        self,
+        grid: Mapping[str, Sequence[Any]],
+        base: RulesSource | None = None,
+        *,
+        holdout: float = 0.2,
+        kit: str | None = None,
     ) -> trials.Sweep:
         """Try every combination of the values in `grid` on `base`, by default the current rules.
 
-        The latest `holdout` of the matches is kept out of the ranking.
+        The latest `holdout` of the matches is kept out of the ranking. With a `kit`, only that one is tuned.
         """
         with self._store.reading() as transaction:
-            return trials.sweep(transaction, grid, base, holdout)
+            return trials.sweep(transaction, grid, base, holdout, kit)
 
     # Integrity
 
@@ -566,6 +600,10 @@ def _view(
     if at is None and known_at is None and rules is None:
         return transaction.tables
     return replays.world(transaction, timeline_of(transaction, at, known_at, rules), public)
+
+
+def _or_now(at: When | None) -> datetime:
+    return now() if at is None else time_of(at, "at")
 
 
 def _login_name() -> str:

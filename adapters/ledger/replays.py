@@ -10,7 +10,7 @@ from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.trace import Trace
 from rating_ledger.projections.replay.replay import Watch, by_origin, replay
 from rating_ledger.projections.replay.windows import in_narrowest, windows_onto
-from rating_ledger.projections.tape.chunks import rows_in
+from rating_ledger.projections.tape.chunks import effort_of
 from rating_ledger.projections.views.visibility import withhold
 from rating_ledger.projections.views.world import World
 
@@ -29,7 +29,7 @@ def traces_at(
     """By origin, the traces of some of a kit's rows. The tape's snapshots are those of `stored`."""
     slots, last = transaction.tapes.roster_sizes([kit]), max(moments)
     chunks = [chunk for chunk in transaction.tapes.since(slots)[kit] if chunk.first <= last]
-    windows = windows_onto(chunks, slots[kit], timeline, stored, since=min(moments))
+    windows = windows_onto(kit, chunks, slots[kit], timeline, stored, since=min(moments))
     watch = Watch.of_origins([moment.position for moment in moments])
-    replayed = in_narrowest(windows, lambda each: replay(engine_for(rows_in(each.chunks)), each, timeline, watch))
+    replayed = in_narrowest(windows, lambda each: replay(engine_for(effort_of(each.chunks)), each, timeline, watch))
     return by_origin(replayed.traces)

@@ -12,7 +12,8 @@ from rating_ledger.adapters.store.past import Past
 from rating_ledger.domain import kinds
 from rating_ledger.domain.admission import MATCH, MatchStatus
 from rating_ledger.domain.errors import BadInput
-from rating_ledger.domain.events import MatchFacts, MatchRuling
+from rating_ledger.domain.events import MatchRuling
+from rating_ledger.domain.matches import MatchFacts
 from rating_ledger.domain.values import DAWN_US, DUSK_US, checked_id, to_us
 from rating_ledger.projections.tape.chunks import KitTape
 

@@ -9,7 +9,8 @@ from rating_ledger.adapters.store.projector import Projection
 from rating_ledger.adapters.store.store import Transaction
 from rating_ledger.domain.calendar import Moment, rules_at
 from rating_ledger.domain.errors import BadInput
-from rating_ledger.domain.events import Event, MatchFacts, MatchFinished
+from rating_ledger.domain.events import Event, MatchFinished
+from rating_ledger.domain.matches import MatchFacts
 from rating_ledger.domain.values import to_us
 from rating_ledger.projections.views.receipts import Receipt, player_result, why_unrated
 from rating_ledger.projections.views.visibility import announced
@@ -54,7 +55,7 @@ def _complete(transaction: Transaction, projection: Projection, matches: Sequenc
         traces |= traces_at(transaction, kit, moments, timeline, stored=timeline)
     for receipt, facts in matches:
         step = traces[receipt.position]
-        rules = rules_at(timeline.eras, Moment(step[0].at_us, receipt.position))
+        rules = rules_at(timeline.eras, Moment(step[0].at_us, receipt.position)).of(facts.kit)
         receipt.match_id, receipt.kit, receipt.rated = facts.match_id, facts.kit, step[0].took_effect
         if receipt.rated:
             results = (player_result(rules, *each) for each in zip(facts.players, step, strict=True))

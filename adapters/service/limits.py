@@ -3,8 +3,8 @@
 MAX_HEAD_BYTES = 64 * 1024
 MAX_BODY_BYTES = 8 * 1024 * 1024
 MAX_FORM_BYTES = 64 * 1024
-MAX_EVENT_BYTES = 64 * 1024
-MAX_JSON_VALUES = 750_000  # Keys count too. The longest matchmaking queue has 700,000.
+MAX_EVENT_BYTES = 512 * 1024  # Room for a match of 1,000 players with the longest ids.
+MAX_JSON_VALUES = 950_000  # Keys count too. The longest matchmaking queue has 900,000.
 MAX_JSON_KEYS = 1000  # In one object.
 MAX_BATCH = 1000
 MAX_PAGE = 1000

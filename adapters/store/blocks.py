@@ -11,7 +11,7 @@ from rating_ledger.adapters.store.log import SEPARATOR, Stretch
 from rating_ledger.domain import kinds
 from rating_ledger.domain.admission import MATCH, subject_of
 from rating_ledger.domain.errors import StoreError
-from rating_ledger.domain.events import Event, MatchFinished
+from rating_ledger.domain.events import Event, MatchFinished, RulesChanged
 from rating_ledger.projections.records import Column
 from rating_ledger.projections.tape.rows import Row, match_row, tape_of
 from rating_ledger.projections.tape.tape import Tape
@@ -21,11 +21,15 @@ _NO_ROW = Row("", 0, kinds.VOIDED, 0, (), (), ())
 
 @dataclass(frozen=True)
 class Block:
-    """`kits` and `tape` have a row for each event, which is empty unless it is a new match."""
+    """`kits` and `tape` have a row for each event, which is empty unless it is a new match.
+
+    `rule_changes` has those events as they were sent, which says more than their payloads do, and None for the rest.
+    """
 
     topics: list[str]
     payloads: list[str]
     subjects: list[str]
+    rule_changes: list[RulesChanged | None]
     kits: list[str]
     tape: Tape
 
@@ -33,7 +37,8 @@ class Block:
     def of(cls, events: Sequence[Event]) -> "Block":
         columns = [list(column) for column in zip(*map(encode, events), strict=True)]
         topics, payloads, subjects = columns or ([], [], [])
-        return cls(topics, payloads, subjects, *_kits_and_tape(events))
+        rule_changes = [event if type(event) is RulesChanged else None for event in events]
+        return cls(topics, payloads, subjects, rule_changes, *_kits_and_tape(events))
 
     @property
     def is_new_match(self) -> Column:
@@ -55,7 +60,8 @@ class Block:
         return self._chosen(slice(None, None, -1), self.tape.take(np.arange(len(self))[::-1]))
 
     def _chosen(self, which: slice, tape: Tape) -> "Block":
-        return Block(self.topics[which], self.payloads[which], self.subjects[which], self.kits[which], tape)
+        encoded = self.topics[which], self.payloads[which], self.subjects[which]
+        return Block(*encoded, self.rule_changes[which], self.kits[which], tape)
 
 
 def _kits_and_tape(events: Sequence[Event]) -> tuple[list[str], Tape]:
@@ -73,7 +79,8 @@ def decoded(stored: Stretch) -> tuple[Block, list[int]]:
     events = list(map(decode, count(stored.first), topics, payloads))
     if not len(topics) == len(payloads) == stored.size:
         raise StoreError(f"One of the {stored.size:,} events from position {stored.first} is damaged.")
-    block = Block([""] * stored.size, [""] * stored.size, list(map(subject_of, events)), *_kits_and_tape(events))
+    blank, subjects = [""] * stored.size, list(map(subject_of, events))
+    block = Block(blank, list(blank), subjects, [None] * stored.size, *_kits_and_tape(events))
     ruled_on = {block.subjects[index] for index in np.flatnonzero(~block.is_new_match)}
     others = [index for index, subject in enumerate(block.subjects) if subject in ruled_on]
     for index in others:

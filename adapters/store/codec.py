@@ -8,13 +8,7 @@ from pydantic_core import ValidationError, from_json, to_json
 from rating_ledger.domain import events as e
 from rating_ledger.domain.admission import subject_of
 from rating_ledger.domain.errors import BadInput, StoreError, describe, quoted
-
-# Each setting that rule sets gained after `RulesChanged.1`, with the value that leaves older results as they were.
-LATER_SETTINGS: dict[str, Any] = {}
-
-
-def _with_later_settings(stored: dict[str, Any]) -> dict[str, Any]:
-    return stored | {"rules": LATER_SETTINGS | stored["rules"]}
+from rating_ledger.domain.rules import STORED
 
 
 class Topic(NamedTuple):
@@ -34,7 +28,7 @@ TOPICS = {
     "SeasonEnded.1": Topic(e.SeasonEnded),
     "RatingImported.1": Topic(e.RatingImported),
     "RatingAdjusted.1": Topic(e.RatingAdjusted),
-    "RulesChanged.1": Topic(e.RulesChanged, _with_later_settings),
+    "RulesChanged.1": Topic(e.RulesChanged),
     "EventRetracted.1": Topic(e.EventRetracted),
     "PlayerBanned.1": Topic(e.PlayerBanned),
     "PlayerUnbanned.1": Topic(e.PlayerUnbanned),
@@ -64,7 +58,7 @@ def decode(position: int, topic: str, payload: str | bytes) -> e.Event:
     model, upcast = TOPICS[topic]
     try:
         event: e.Event = model.__pydantic_validator__.validate_json(
-            to_json(upcast(from_json(payload))) if upcast else payload
+            to_json(upcast(from_json(payload))) if upcast else payload, context=STORED
         )
     except (ValueError, KeyError, TypeError) as error:
         cause = describe(error) if isinstance(error, ValidationError) else "it is not JSON of the right shape"

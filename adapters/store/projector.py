@@ -1,10 +1,8 @@
 """From a batch of events to what must change in the tape and the read tables, and storing that."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, compress, count
-from operator import attrgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -18,16 +16,23 @@ from rating_ledger.adapters.store.search import id_entries
 from rating_ledger.adapters.store.tables import Tables
 from rating_ledger.adapters.store.tapes import TapeChange, Tapes
 from rating_ledger.domain.events import PlayerRuling
-from rating_ledger.domain.standing import State
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.trace import Trace
-from rating_ledger.projections.records import to_array
 from rating_ledger.projections.replay.difference import Difference, difference
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Watch, by_origin
 from rating_ledger.projections.replay.windows import Window, in_narrowest, is_worth_a_snapshot
 from rating_ledger.projections.standing_rows import StandingRow
-from rating_ledger.projections.tape.chunks import Chunk, KitTape, amended, as_one, merged, rows_in, snapshot_before
+from rating_ledger.projections.tape.chunks import (
+    Chunk,
+    KitTape,
+    amended,
+    as_one,
+    effort_of,
+    merged,
+    rows_in,
+    snapshot_before,
+)
 from rating_ledger.projections.tape.edits import Edits
 from rating_ledger.projections.tape.roster import in_id_order
 from rating_ledger.projections.tape.sizes import Sizes, slices_of
@@ -63,7 +68,7 @@ class Projection:
         else:
             self._updates, from_the_start = [], sorted({*self._tables.kits(), *edits})
         if from_the_start:
-            engine_for(2 * sum(edits[kit].added.size for kit in from_the_start if kit in edits))
+            engine_for(2 * sum(edits[kit].added.effort() for kit in from_the_start if kit in edits))
             tapes = list(map(self._tapes.load, from_the_start))
             self._updates += each_kit(
                 tapes, lambda e, tape: self._whole(e, tape, edits.get(tape.kit, Edits())), passes=2
@@ -101,20 +106,21 @@ class Projection:
     def _whole(self, engine: Engine, stored: KitTape, edits: Edits) -> KitUpdate:
         known, tape = stored.roster.size, stored.amended(edits, self._sizes)
         chunks, roster = merged(tape.chunks, self.timeline, self._sizes, as_one), tape.roster
-        found = self._difference(engine, Window(chunks, roster.size))
+        found = self._difference(engine, Window(tape.kit, chunks, roster.size))
         newcomers = roster.players[known:] if roster.size > known else ()
         change = TapeChange(tape.kit, stored.chunks, chunks, known, newcomers, found.snapshots)
         return KitUpdate(change, found, roster.players_in(found.after.slots))
 
     def _from_snapshots(self, edits: Mapping[str, Edits]) -> tuple[list[KitUpdate], list[str]]:
         """The updates of the kits that can begin partway, and the other kits."""
-        # A tick, or retracting one, adds no row. It changes only what is shown of idle standings.
-        idle: defaultdict[str, list[StandingRow]] = defaultdict(list)
-        if self._old.settled_us != self.timeline.settled_us and self.timeline.rules.decay_per_day:
-            for row in self._tables.decaying(max(self._old.settled_us, self.timeline.settled_us)):
-                idle[row.kit].append(row)
-        others = [kit for kit, own in edits.items() if own.added.size + len(own.ends) > self._sizes.few_edits]
-        earliest = {kit: edits.get(kit, Edits()).earliest() for kit in sorted({*edits, *idle}.difference(others))}
+        others = {kit for kit, own in edits.items() if own.added.size + len(own.ends) > self._sizes.few_edits}
+        idle: dict[str, list[StandingRow]] = {}
+        if self._old.settled_us != self.timeline.settled_us:
+            # A tick, or retracting one, adds no row. It changes only what is shown of idle standings.
+            kits = {*self._tables.kits(), *edits}
+            others |= {kit for kit in kits if self.timeline.rules.of(kit).ages_everyone}
+            idle = self._tables.decaying(kits - others, max(self._old.settled_us, self.timeline.settled_us))
+        earliest = {kit: edits.get(kit, Edits()).earliest() for kit in sorted({*edits, *idle} - others)}
         sizes = self._tapes.roster_sizes(earliest) if earliest else {}
         recent = self._tapes.since(sizes, min(earliest.values())) if earliest else {}
 
@@ -123,11 +129,11 @@ class Projection:
             chunks = [chunk for chunk in recent[kit] if chunk.last >= moment]
             start = min([moment, *(chunk.first for chunk in chunks[:1])])
             if self.timeline.has_boundary_between(start) or self._is_most_of_the_tape(kit, sizes[kit], chunks):
-                others.append(kit)
+                others.add(kit)
             else:
-                window = Window(chunks, sizes[kit], start, snapshot_before(chunks), has_every_rival=False)
-                updates.append(self._partway(kit, window, edits.get(kit, Edits()), idle[kit]))
-        return updates, others
+                window = Window(kit, chunks, sizes[kit], start, snapshot_before(chunks), has_every_rival=False)
+                updates.append(self._partway(kit, window, edits.get(kit, Edits()), idle.get(kit, [])))
+        return updates, sorted(others)
 
     def _is_most_of_the_tape(self, kit: str, slots: int, chunks: Sequence[Chunk]) -> bool:
         rows = rows_in(chunks)
@@ -152,7 +158,7 @@ class Projection:
             rivals = self._tables.rivals(kit, window.start.at_us, window.players())
             yield replace(window.with_players(_snapshot_of(rivals)), has_every_rival=True)
 
-        engine = engine_for(2 * rows_in(chunks) + len(idle))
+        engine = engine_for(2 * effort_of(chunks) + len(idle))
         found = in_narrowest(windows(), lambda each: self._difference(engine, each))
         slots, players = found.after.slots.tolist(), {row.slot: player for player, row in rows.items()}
         players |= self._tapes.players(kit, [slot for slot in slots if slot not in players])
@@ -164,8 +170,7 @@ class Projection:
 
 
 def _snapshot_of(rows: Collection[StandingRow]) -> Snapshot:
-    ordered = sorted(rows, key=attrgetter("slot"))
-    return Snapshot(np.array([row.slot for row in ordered], np.uint32), to_array(State, ordered))
+    return Snapshot.of({row.slot: row for row in rows})
 
 
 def _table_rows(update: KitUpdate) -> Iterator[tuple[Any, ...]]:

@@ -12,7 +12,8 @@ from rating_ledger.adapters.database.schema import board_counts, boards, rosters
 from rating_ledger.adapters.database.sql import Among, Session, given
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.scores import score_of
-from rating_ledger.domain.values import DAY_US
+from rating_ledger.domain.settings import settings_of
+from rating_ledger.domain.values import DAWN_US, DAY_US, DUSK_US
 from rating_ledger.projections.standing_rows import StandingRow
 from rating_ledger.projections.tape.sizes import slices_of
 from rating_ledger.projections.views.boards import EVERYONE, View, board_ratings
@@ -21,17 +22,19 @@ _s, _b, _n = standings.c, boards.c, board_counts.c
 _OF_PLAYERS = select(standings).where(Among(_s.player, "players"))
 _IN_KIT = _OF_PLAYERS.where(_s.kit == given("kit"))
 _ALL = select(standings).where(_s.begun).order_by(_s.kit, _s.player).limit(given("limit")).offset(given("offset"))
-_IDLE = select(standings).where(_s.begun, _s.last_played_us <= given("us"), _s.rating > given("rating"))
-_RIVAL = (
+_IDLE = select(standings).where(
+    Among(_s.kit, "kits"), _s.begun, _s.last_played_us <= given("us"), _s.rating > given("rating")
+)
+_LATEST = (
     select(standings)
     .where(_s.kit == given("kit"), _s.level == given("level"), _s.begun, ~Among(_s.slot, "slots"))
-    .where(_s.last_played_us.between(given("active_us"), given("us")))
+    .where(_s.last_played_us <= given("us"), _s.rating <= given("rating"))
     .order_by(_s.last_played_us.desc())
     .limit(1)
 )
 _FROM = select(_s.player).where(_s.player >= given("player")).order_by(_s.player).limit(400)
 _KITS = select(rosters.c.kit).where(rosters.c.first_slot == 0).order_by(rosters.c.kit)
-_PLACED = select(_s.player, _s.kit, _s.shown_rating).where(Among(_s.player, "players"), _s.placed)
+_PLACED = select(_s.player, _s.kit, _s.shown_rating).where(Among(_s.player, "players"), _s.placed, ~_s.hidden)
 _ENTRIES = select(_b.player, _b.board, _b.rating).where(Among(_b.player, "players"))
 _UNLIST = delete(boards).where(_b.board == given("board"), Among(_b.player, "players"))
 _ON_BOARD = _b.board == given("board")
@@ -55,7 +58,7 @@ _JUST_AHEAD = select(func.count()).where(
 class Tables(View):
     def __init__(self, session: Session, calendar: Calendar, position: int) -> None:
         self.position, self.rules, self.bans = position, calendar.rules, calendar.bans
-        self._session = session
+        self.settled_us, self._session = calendar.settled_us, session
 
     def kits(self) -> list[str]:
         return [kit for (kit,) in self._session.rows(_KITS)]
@@ -70,6 +73,10 @@ class Tables(View):
 
     def rows_in(self, kit: str, players: Iterable[str]) -> list[StandingRow]:
         return list(starmap(StandingRow, self._session.rows(_IN_KIT, kit=kit, players=list(players))))
+
+    def deviations(self, kit: str, players: Sequence[str]) -> list[float | None]:
+        found = {row.player: row.shown_deviation for row in self.rows_in(kit, players)}
+        return [found[player] for player in players]
 
     def page(self, board: str, offset: int, limit: int) -> Sequence[tuple[str, float]]:
         below = float("inf")
@@ -91,22 +98,39 @@ class Tables(View):
         stems = {spelling[:length] for spelling in spellings for length in (1, 3, len(player) - 2, len(player))}
         return {name for stem in stems for (name,) in self._session.rows(_FROM, player=stem)}
 
-    def decaying(self, settled_us: int) -> Iterator[StandingRow]:
-        """The standings that may have lost points by `settled_us`."""
-        idle_since = settled_us - (self.rules.inactive_after_days + 1) * DAY_US
-        rows = self._session.rows(_IDLE, us=idle_since, rating=self.rules.decay_from)
-        return starmap(StandingRow, rows)
+    def decaying(self, kits: Iterable[str], settled_us: int) -> dict[str, list[StandingRow]]:
+        """By kit, the standings that may have lost points by `settled_us`."""
+        alike, found = defaultdict(list), defaultdict(list)
+        for kit in kits:
+            if (rules := self.rules.of(kit)).decay_per_day:
+                alike[settled_us - (rules.inactive_after_days + 1) * DAY_US, rules.decay_from].append(kit)
+        for (idle_since_us, least), some in alike.items():
+            for row in starmap(StandingRow, self._session.rows(_IDLE, kits=some, us=idle_since_us, rating=least)):
+                found[row.kit].append(row)
+        return found
+
+    def last_played_us(self, kit: str, above: float, up_to: float) -> int:
+        found = (self._latest(kit, level, most, DUSK_US, []) for level, most in self._bands(kit, above, up_to))
+        return max((row.last_played_us for rows in found for row in rows), default=DAWN_US)
 
     def rivals(self, kit: str, at_us: int, but_not: list[int]) -> list[StandingRow]:
-        """In each tier, who stays active longest of those whose last match was by `at_us`, other than some slots."""
-        where = {
-            "kit": kit,
-            "us": at_us,
-            "active_us": at_us - self.rules.inactive_after_days * DAY_US,
-            "slots": but_not,
-        }
-        levels = range(1, len(self.rules.tiers))
-        return [StandingRow(*row) for level in levels for row in self._session.rows(_RIVAL, level=level, **where)]
+        """Within reach of each ceiling, who stays active longest of those whose last match was by `at_us`."""
+        rules = settings_of(self.rules.of(kit))
+        if not rules.title_matches:
+            return []
+        bands = {band for top in rules.ceilings[:-1] for band in self._bands(kit, top, top + rules.title_reach)}
+        found = (row for level, most in bands for row in self._latest(kit, level, most, at_us, but_not))
+        return list({row.slot: row for row in found}.values())
+
+    def _bands(self, kit: str, above: float, up_to: float) -> list[tuple[int, float]]:
+        """The index is by tier. These are the tiers above a ceiling, each with the highest rating wanted in it."""
+        rules = settings_of(self.rules.of(kit))
+        tiers = enumerate(zip(rules.tier_starts, rules.ceilings, strict=True))
+        return [(level, min(top, up_to)) for level, (start, top) in tiers if top > above and start <= up_to]
+
+    def _latest(self, kit: str, level: int, most: float, by_us: int, but_not: list[int]) -> list[StandingRow]:
+        rows = self._session.rows(_LATEST, kit=kit, level=level, rating=most, us=by_us, slots=but_not)
+        return list(starmap(StandingRow, rows))
 
     def relist(self, players: Collection[str]) -> None:
         """Make the boards agree with these players' standings and bans."""

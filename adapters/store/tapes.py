@@ -1,5 +1,6 @@
 """Loading and saving each kit's chunks, their snapshots, and its roster."""
 
+import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from rating_ledger.domain import kinds
 from rating_ledger.domain.calendar import DAWN, Moment
 from rating_ledger.domain.errors import StoreError, quoted
 from rating_ledger.domain.timeline import Timeline
+from rating_ledger.projections.tape import packing
 from rating_ledger.projections.tape.chunks import Chunk, KitTape, merged, with_snapshot
 from rating_ledger.projections.tape.edits import Edits
 from rating_ledger.projections.tape.roster import Roster, packed
@@ -98,7 +100,17 @@ class Tapes:
             kept = set(change.old) & set(change.new)
             gone += [chunk.id for chunk in change.old if chunk not in kept]
             new += [
-                (c.id, change.kit, c.size, *c.first, *c.last, c.known_from, c.changed, c.read().to_bytes())
+                (
+                    c.id,
+                    change.kit,
+                    c.size,
+                    c.effort,
+                    *c.first,
+                    *c.last,
+                    c.known_from,
+                    c.changed,
+                    packing.to_bytes(c.read()),
+                )
                 for c in change.new
                 if c not in kept
             ]
@@ -138,20 +150,20 @@ class Tapes:
                 yield change.kit, start, len(part), packed(part)
 
     def _chunk(self, chunk_id: int, kit: str, header: Sequence[Any], slots: int) -> Chunk:
-        size, first_us, first_origin, last_us, last_origin, known_from, changed, data, has_snapshot = header
+        size, effort, first_us, first_origin, last_us, last_origin, known_from, changed, data, has_snapshot = header
 
         def read() -> Tape:
-            return _intact(kit, Tape.from_bytes, data or self._session.value(_TAPE, id=chunk_id), slots)
+            return _intact(kit, packing.from_bytes, data or self._session.value(_TAPE, id=chunk_id), slots)
 
         def snapshot() -> Snapshot:
             return _intact(kit, Snapshot.from_bytes, self._session.value(_SNAPSHOT, id=chunk_id))
 
         first, last = Moment(first_us, first_origin), Moment(last_us, last_origin)
-        return Chunk(chunk_id, size, first, last, known_from, changed, read, snapshot if has_snapshot else None)
+        return Chunk(chunk_id, size, effort, first, last, known_from, changed, read, snapshot if has_snapshot else None)
 
 
 def _intact(kit: str, parse: Callable[..., T], *stored: Any) -> T:
     try:
         return parse(*stored)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, IndexError, struct.error):
         raise StoreError(f"The tape of {quoted(kit)} is damaged. `rating-ledger rebuild` mends it.") from None

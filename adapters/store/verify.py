@@ -27,6 +27,7 @@ from rating_ledger.domain.timeline import Timeline
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Replay
 from rating_ledger.projections.replay.windows import Window
+from rating_ledger.projections.tape import packing
 from rating_ledger.projections.tape.chunks import Chunk, KitTape, joined
 from rating_ledger.projections.tape.roster import Roster
 from rating_ledger.projections.tape.sizes import Sizes, slices_of
@@ -117,7 +118,15 @@ def _check_tape(engine: Engine, stored: KitTape, fresh: KitTape, timeline: Timel
 
 
 def _contents(chunk: Chunk) -> tuple[Any, ...]:
-    return chunk.id, chunk.first, chunk.last, chunk.known_from, chunk.changed, chunk.read().to_bytes()
+    return (
+        chunk.id,
+        chunk.effort,
+        chunk.first,
+        chunk.last,
+        chunk.known_from,
+        chunk.changed,
+        packing.to_bytes(chunk.read()),
+    )
 
 
 def _are_alike(stored: Snapshot, right: Snapshot) -> bool:

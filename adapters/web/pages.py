@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BeforeValidator
 from starlette.concurrency import run_in_threadpool
 
+from rating_ledger.adapters.api.line_ups import CalculatorOptions
 from rating_ledger.adapters.api.reads import explained, now_or_replayed
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.service.context import Service, TheService
@@ -15,14 +16,15 @@ from rating_ledger.adapters.store.recorder import now
 from rating_ledger.adapters.store.tokens import Token
 from rating_ledger.adapters.web.chart import chart_of
 from rating_ledger.adapters.web.rendering import SignedIn, page
-from rating_ledger.domain.calculator import Result, calculate
 from rating_ledger.domain.errors import NotFound
+from rating_ledger.projections.views.calculator import Result, calculate
 from rating_ledger.projections.views.public import public_lines, public_profile
 
 router = APIRouter()
 PAGE_SIZE = 50
 _RECENT = 25
 _CHARTED = 1000
+_NAMED = 4  # Of the teammates, and of the opponents, in a recent match.
 Day = Annotated[date | None, BeforeValidator(lambda text: text or None)]
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**7)]
 
@@ -64,7 +66,9 @@ async def board(
         "number": number,
         "pages": -(-total // PAGE_SIZE),
     }
-    return page(request, "board.html", entries=entries, total=total, kits=kits, seasons=seasons, rules=rules, **view)
+    return page(
+        request, "board.html", entries=entries, total=total, kits=kits, seasons=seasons, rules=rules.of(kit), **view
+    )
 
 
 def _player_page(ledger: Ledger, player: str, kit: str, since: date | None, is_staff: bool) -> dict[str, Any]:
@@ -78,16 +82,21 @@ def _player_page(ledger: Ledger, player: str, kit: str, since: date | None, is_s
     )
     lines: list[Any] = statements[0].lines if statements else []
     if lines and not is_staff:
-        visibility = ledger.visibility({player, *(line.opponent for line in lines if line.opponent)})
+        visibility = ledger.visibility(
+            {player, *(other for line in lines for other in (*line.teammates, *line.opponents))}
+        )
         lines = public_lines(statements[0], rules, visibility)
-    recent = [line for line in lines if is_staff or line.opponent][-_RECENT:][::-1]
+    recent = [line for line in lines if is_staff or line.opponents][-_RECENT:][::-1]
     return {
         "profile": profile if is_staff else public_profile(profile),
         "rules": rules,
         "kit": kit,
-        "chart": chart_of(lines, rules),
+        "chart": chart_of(lines, rules.of(kit)),
         "recent": recent,
-        "names": ledger.names({line.opponent for line in recent if line.opponent}),
+        "named": _NAMED,
+        "names": ledger.names(
+            {other for line in recent for other in (*line.teammates[:_NAMED], *line.opponents[:_NAMED])}
+        ),
         "change": (statements[0].since, statements[0].rating) if statements and then else None,
     }
 
@@ -107,18 +116,27 @@ async def player(
 @router.get("/match")
 async def match(request: Request, service: TheService, token: SignedIn, id: str) -> Response:
     shown = await service.lane(token).run(explained, token, id)
-    players = {player for facts in (shown.first.facts, shown.now.facts) for player in (facts.player_a, facts.player_b)}
+    players = {player for facts in (shown.first.facts, shown.now.facts) for player in facts.players}
     return page(request, "match.html", match=shown, names=await run_in_threadpool(service.ledger.names, players))
 
 
 @router.get("/rules")
-def rules(request: Request, service: TheService, _: SignedIn) -> Response:
-    return page(request, "rules.html", rules=service.ledger.rules())
+def rules(request: Request, service: TheService, _: SignedIn, kit: str = "") -> Response:
+    ladder = service.ledger.rules()
+    return page(request, "rules.html", rules=ladder.of(kit), kits=list(ladder.kits), kit=kit)
 
 
 @router.get("/calculator")
-async def calculator(
-    request: Request, _: SignedIn, rating: float = 1500, opponent: float = 1650, result: Result = "win", k: float = 32
+def calculator(
+    request: Request,
+    service: TheService,
+    _: SignedIn,
+    options: CalculatorOptions,
+    rating: float = 1500,
+    opponent: float = 1650,
+    result: Result = "win",
 ) -> Response:
-    given: dict[str, Any] = {"rating": rating, "opponent": opponent, "result": result, "k": k}
-    return page(request, "calculator.html", answer=calculate(**given), **given)
+    given: dict[str, Any] = {"rating": rating, "opponent": opponent, "result": result} | options
+    chosen = {name: request.query_params.get(name, "") for name in ("rules", "kit")}
+    kits = list(service.ledger.rules().kits)
+    return page(request, "calculator.html", answer=calculate(**given), chosen=chosen, kits=kits, **given)

@@ -14,7 +14,7 @@ from rating_ledger.adapters.service.context import TheService
 from rating_ledger.adapters.store.tokens import Token, hash_of
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import plain
-from rating_ledger.projections.views.receipts import points, rank_name
+from rating_ledger.projections.views.receipts import plus_minus, points, rank_name
 from rating_ledger.projections.views.wording import event_in_words, line_in_words, match_in_words
 
 COOKIE = "rating_ledger_session"
@@ -48,7 +48,13 @@ def _moment(at: datetime) -> str:
 _templates = Environment(
     loader=PackageLoader("rating_ledger.adapters.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-_templates.filters |= {"points": points, "plain": plain, "moment": _moment, "event": event_in_words}
+_templates.filters |= {
+    "points": points,
+    "plus_minus": plus_minus,
+    "plain": plain,
+    "moment": _moment,
+    "event": event_in_words,
+}
 _templates.filters |= {"match": match_in_words, "line": line_in_words}
 _templates.globals |= {"link": link, "tier_colour": tier_colour, "rank_name": rank_name}
 

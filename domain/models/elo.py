@@ -6,65 +6,83 @@ A side's strength R is the mean of its ratings, and its expected score against a
 
 A player's change is their own K times the mean, over the other sides, of S(i, j) - E(i, j), where the score S is 1,
 a half or 0 as side i finished ahead of j, level with it, or behind it.
+
+Between two sides with scores, `margin` multiplies that by FiveThirtyEight's ln(score gap + 1) * 2.2 / D. D is 1 for a
+tie, and otherwise 2.2 plus a thousandth of the winner's lead in strength, so that favourites do not run away.
 """
 
 import math
-from bisect import bisect_right
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from rating_ledger.domain.settings import Settings
-from rating_ledger.domain.standing import State, is_active
-from rating_ledger.domain.trace import Side, Trace
-
-# E is never quite 0 or 1, and must not become so in floating point: K times just under 1 rounds as less than K.
-_LONGEST_LOG_ODDS = 29.0
+from rating_ledger.domain.models.model import logistic, score_against
+from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.trace import SideTrace, Trace
 
 
-def step_k(rules: Settings, games: int) -> float:
-    return rules.k_values[bisect_right(rules.k_from_games, games) - 1]
+class Elo(NamedTuple):
+    log_odds_per_point: float
+    k_from_games: Sequence[float]
+    k_from_ratings: Sequence[float]
+    k_values: Sequence[float]
+    returning_k: float
+    margin: bool
+
+    @classmethod
+    def of(cls, rules: RuleSet) -> "Elo":
+        games = tuple(float(step.from_games) for step in rules.k)
+        ratings = tuple(-math.inf if step.from_rating is None else step.from_rating for step in rules.k)
+        values = tuple(step.k for step in rules.k)
+        return cls(math.log(10) / rules.scale, games, ratings, values, rules.returning_k, rules.margin)
+
+    def grown(self, deviation: float, volatility: float, idle_days: float) -> float:
+        return 0.0
+
+    def strength(self, total: float, size: int) -> float:
+        return total / size
+
+    def forecast(self, side: SideTrace, other: SideTrace) -> float:
+        return logistic((side.strength - other.strength) * self.log_odds_per_point)
+
+    def compare(self, sides: Sequence[SideTrace], start: int) -> None:
+        margin = _margin(sides[0], sides[1]) if self.margin and sides[0].score_gap > 0 else 1.0
+        for side in sides:
+            side.expected, side.score, side.surprise, side.weight = 0.0, 0.0, 0.0, margin
+        for later in range(start, len(sides)):
+            for earlier in range(later):
+                ahead, behind = sides[earlier], sides[later]
+                # One side's S - E is the other's E - S, and the loser's E keeps its digits when it is tiny.
+                expected, score = self.forecast(behind, ahead), score_against(behind, ahead)
+                _add(behind, expected, score, score - expected)
+                _add(ahead, 1.0 - expected, 1.0 - score, expected - score)
+        others = len(sides) - 1
+        for side in sides:
+            side.expected, side.score, side.surprise = (
+                side.expected / others,
+                side.score / others,
+                side.surprise / others,
+            )
+
+    def propose(self, side: SideTrace, player: Trace) -> None:
+        player.k = max(self.k_values[self.step_of(player)], self.returning_k if player.returning_left > 0 else 0.0)
+        player.margin = side.weight
+        player.change = player.k * side.surprise * player.margin
+
+    def step_of(self, player: Trace) -> int:
+        """The last step of K whose conditions the player meets."""
+        met = 0
+        for step in range(1, len(self.k_values)):
+            if (player.games_before >= self.k_from_games[step]) & (player.before >= self.k_from_ratings[step]):
+                met = step
+        return met
 
 
-def prepare(rules: Settings, state: State, player: Trace) -> None:
-    """Choose K. A player who was not active starts a returning run, in which it is at least `returning_k`."""
-    player.returning_left = state.returning_left if is_active(rules, state, player.at_us) else rules.returning_games
-    player.k = max(step_k(rules, state.games), rules.returning_k if player.returning_left > 0 else 0.0)
-    state.returning_left = max(player.returning_left - 1, 0)
+def _add(side: SideTrace, expected: float, score: float, surprise: float) -> None:
+    side.expected += expected
+    side.score += score
+    side.surprise += surprise
 
 
-def forecast(rules: Settings, own: float, other: float) -> float:
-    """The expected score of a side of strength `own`."""
-    log_odds = (other - own) * rules.log_odds_per_point
-    return 1.0 / (1.0 + math.exp(max(-_LONGEST_LOG_ODDS, min(log_odds, _LONGEST_LOG_ODDS))))
-
-
-def rate(rules: Settings, sides: Sequence[Side], players: Sequence[Trace]) -> None:
-    for side in sides:
-        total = 0.0
-        for index in range(side.first, side.first + side.size):
-            total += players[index].before
-        side.strength, side.expected, side.surprise = total / side.size, 0.0, 0.0
-    for ahead in range(len(sides)):
-        for behind in range(ahead + 1, len(sides)):
-            _compare(rules, sides[ahead], sides[behind])
-    others = len(sides) - 1
-    for side in sides:
-        for index in range(side.first, side.first + side.size):
-            players[index].expected = side.expected / others
-            players[index].change = players[index].k * (side.surprise / others)
-
-
-def _compare(rules: Settings, ahead: Side, behind: Side) -> None:
-    """Add E, and the surprise S - E, to both sides."""
-    if ahead.place == behind.place:
-        expected = forecast(rules, ahead.strength, behind.strength)
-        ahead.expected += expected
-        behind.expected += 1.0 - expected
-        ahead.surprise += 0.5 - expected
-        behind.surprise += 0.5 - (1.0 - expected)
-    else:
-        # The winner's 1 - E is the loser's E, which keeps its digits when it is tiny.
-        upset = forecast(rules, behind.strength, ahead.strength)
-        ahead.expected += 1.0 - upset
-        behind.expected += upset
-        ahead.surprise += upset
-        behind.surprise -= upset
+def _margin(winner: SideTrace, loser: SideTrace) -> float:
+    lead = max(winner.strength - loser.strength, -1100.0)
+    return math.log(winner.score_gap + 1.0) * 2.2 / (1.0 if winner.place == loser.place else 2.2 + 0.001 * lead)

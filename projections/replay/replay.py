@@ -4,27 +4,28 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rating_ledger.domain import kinds, standing
 from rating_ledger.domain.calendar import Moment, rules_at
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.domain.settings import Settings, settings_of
+from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import State
 from rating_ledger.domain.timeline import END_OF_TIME, Timeline
-from rating_ledger.domain.trace import Side, Trace
+from rating_ledger.domain.trace import SideTrace, Trace
 from rating_ledger.projections.records import Column, dtype_of, to_array, to_objects
 from rating_ledger.projections.replay import fold
 from rating_ledger.projections.replay.engine import Engine
-from rating_ledger.projections.replay.rivals import Rivals
+from rating_ledger.projections.replay.rivals import Answer, Lookout, Rivals
+from rating_ledger.projections.replay.scoring import BINS, Tally
 from rating_ledger.projections.replay.standings import Standings
 from rating_ledger.projections.replay.windows import Window
 from rating_ledger.projections.tape.snapshots import Snapshot, distinct
 from rating_ledger.projections.tape.tape import Tape
 
-_NO_ROWS, _NO_FORECASTS = np.empty(0, bool), np.empty(0)
+_NO_ROWS, _NO_GROUPS = np.empty(0, bool), np.empty(0, np.int8)
 
 
 @dataclass(frozen=True)
@@ -44,20 +45,27 @@ class Watch:
         return cls(lambda tape: tape.involving([slot]), slot)
 
 
+class Scoring(NamedTuple):
+    """Which matches to score the forecasts of."""
+
+    groups: Column  # For each row of the window: `NOT_SCORED`, or a group, counted from 0.
+    group_count: int = 1
+
+
 class Replayed(NamedTuple):
     standings: Standings
     traces: Column  # Of `Trace`, in order of play.
     found_no_rival: bool
+    tallies: Column  # Of `Tally`, with a row for each group.
 
 
 def replay(
-    engine: Engine, window: Window, timeline: Timeline, watch: Watch | None = None, forecasts: Column = _NO_FORECASTS
+    engine: Engine, window: Window, timeline: Timeline, watch: Watch | None = None, scoring: Scoring | None = None
 ) -> Replayed:
-    """`forecasts`, if given, has a place for each row of the window: see `Workspace`."""
-    run, start = Replay(engine, window, timeline, watch), 0
+    run, start = Replay(engine, window, timeline, watch, scoring.group_count if scoring else 0), 0
     for chunk in window.chunks:
         if chunk.first < timeline.until:
-            run.play(chunk.read(), forecasts[start : start + chunk.size])
+            run.play(chunk.read(), scoring.groups[start : start + chunk.size] if scoring else _NO_GROUPS)
             start += chunk.size
     return run.finish()
 
@@ -73,11 +81,14 @@ def by_origin(traces: Column) -> dict[int, list[Trace]]:
 class Replay:
     """Give `play` the window's chunks in order, and then call `finish`."""
 
-    def __init__(self, engine: Engine, window: Window, timeline: Timeline, watch: Watch | None = None) -> None:
-        self._engine, self._timeline, self._watch = engine, timeline, watch
+    def __init__(
+        self, engine: Engine, window: Window, timeline: Timeline, watch: Watch | None = None, group_count: int = 0
+    ) -> None:
+        self._engine, self._timeline, self._watch, self._kit = engine, timeline, watch, window.kit
         self._ahead = deque(boundary for boundary in timeline.boundaries if boundary.moment > window.start)
-        self._rules = rules_at(timeline.eras, window.start)
-        self._rivals = engine.blank(Rivals, 1)
+        self._rules = rules_at(timeline.eras, window.start).of(window.kit)
+        self._rivals = Rivals(self._no_answers(), engine.blank(Lookout, 1))
+        self._tallies = engine.blank(Tally, group_count * BINS)
         self._traces = [np.empty(0, dtype_of(Trace))]
         ticks = timeline.calendar.ticks if watch and watch.slot is not None else []
         self._ticks = engine.records(fold.Tick, to_array(fold.Tick, ticks))
@@ -89,15 +100,15 @@ class Replay:
             self._places = np.zeros(window.slots, np.uint32)
             self._places[self._slots] = np.arange(len(self._slots))
 
-    def play(self, tape: Tape, forecasts: Column = _NO_FORECASTS) -> None:
+    def play(self, tape: Tape, groups: Column = _NO_GROUPS) -> None:
         last, start = tape.moment(-1), 0
         while self._ahead and self._ahead[0].moment < last:
             stop = tape.rows_before(self._ahead[0].moment)
-            self._fold(tape.part(start, stop), forecasts[start:stop])
+            self._fold(tape.part(start, stop), groups[start:stop])
             self._cross()
             start = stop
         stop = tape.size if last < self._timeline.until else tape.rows_before(self._timeline.until)
-        self._fold(tape.part(start, stop), forecasts[start:stop])
+        self._fold(tape.part(start, stop), groups[start:stop])
 
     def snapshot_before(self, tape: Tape) -> Snapshot:
         """Of the players in the chunk that is to be played next."""
@@ -109,13 +120,16 @@ class Replay:
         self._cross_until(END_OF_TIME)
         self._trace_boundary(Moment(self._timeline.settled_us, 0), kinds.DECAY, self._rules)
         size = len(self._slots)
-        shown = np.empty(size), np.empty(size, np.int8), np.empty(size, np.int8)
+        shown = np.empty(size), np.empty(size), np.empty(size, np.int8), np.empty(size, np.int8)
         self._engine.show(self._settings(self._rules), self._states, self._timeline.settled_us, *shown)
-        standings = Standings(self._rules, self._slots, self._engine.array(State, self._states), *shown)
+        standings = Standings(
+            self._rules, self._timeline.settled_us, self._slots, self._engine.array(State, self._states), *shown
+        )
         traces = np.frombuffer(b"".join([each.data for each in self._traces]), dtype_of(Trace))
-        return Replayed(standings, traces, bool(self._engine.array(Rivals, self._rivals)["found_none"][0]))
+        found_none = bool(self._engine.array(Lookout, self._rivals.lookout)["found_none"][0])
+        return Replayed(standings, traces, found_none, self._engine.array(Tally, self._tallies).reshape(-1, BINS))
 
-    def _fold(self, tape: Tape, forecasts: Column) -> None:
+    def _fold(self, tape: Tape, groups: Column) -> None:
         if not tape.size:
             return
         engine, headcounts = self._engine, tape.rows.headcount
@@ -125,13 +139,14 @@ class Replay:
         work = fold.Workspace(
             self._states,
             self._rivals,
-            engine.blank(Side, largest),
+            engine.blank(SideTrace, 2 * largest),
             engine.blank(Trace, room),
             engine.numbers(watched),
-            forecasts,
+            engine.numbers(groups),
+            self._tallies,
             self._ticks,
         )
-        rows = engine.columns(tape.with_players(self._place_of(tape.participants.player)))
+        rows = tape.with_players(self._place_of(tape.participants.player))
         if kept := engine.fold(self._settings(self._rules), rows, self._timeline.known_at, work):
             traces = engine.array(Trace, work.traces[:kept])
             traces["slot"] = self._slots[traces["slot"]]
@@ -142,11 +157,16 @@ class Replay:
             self._cross()
 
     def _cross(self) -> None:
-        moment, rules, season = self._ahead.popleft()
+        moment, ladder_rules, season = self._ahead.popleft()
+        rules = ladder_rules.of(self._kit)
         self._trace_boundary(moment, kinds.RULE_CHANGE if season is None else kinds.SEASON_END, rules)
         old, new = self._settings(self._rules), self._settings(rules)
-        self._engine.cross(old, new, self._states, self._rivals, moment.at_us, season is not None)
+        self._engine.cross(old, new, self._states, moment.at_us, season is not None)
         self._rules = rules
+        self._rivals = self._rivals._replace(answers=self._no_answers())
+
+    def _no_answers(self) -> Any:
+        return self._engine.blank(Answer, len(self._rules.tier_names))
 
     def _trace_boundary(self, moment: Moment, kind: int, next_rules: RuleSet) -> None:
         """What is about to happen to the watched player, worked out on a copy of their state."""
@@ -155,14 +175,16 @@ class Replay:
         slots = np.array([self._watch.slot])
         (state,) = to_objects(State, self._engine.array(State, self._states, self._place_of(slots)))
         if state.begun:
-            step, old = Trace(moment.at_us, moment.position, kind=kind, slot=self._watch.slot), settings_of(self._rules)
+            step = Trace(moment.at_us, moment.position, kind=kind, slot=self._watch.slot, took_effect=True)
+            old, new = settings_of(self._rules), settings_of(next_rules)
+            fold.note_arrival(old, state, step)
             fold.arrive(old, state, step, moment.at_us)
-            standing.cross_boundary(old, settings_of(next_rules), state, moment.at_us, kind == kinds.SEASON_END)
-            fold.leave(state, step)
+            standing.cross_boundary(old, new, state, moment.at_us, kind == kinds.SEASON_END)
+            fold.note_departure(new, state, step)
             self._traces.append(to_array(Trace, [step]))
 
     def _place_of(self, slots: Column) -> Column:
         return slots if self._places is None else self._places.take(slots)
 
-    def _settings(self, rules: RuleSet) -> Settings:
+    def _settings(self, rules: RuleSet) -> Any:
         return self._engine.settings(settings_of(rules))

@@ -14,6 +14,7 @@ _WIDENING = 16  # How many times more rows each window has than the last.
 
 @dataclass(frozen=True)
 class Window:
+    kit: str
     chunks: Sequence[Chunk]
     slots: int  # In the whole kit.
     start: Moment = DAWN
@@ -22,7 +23,7 @@ class Window:
 
     @classmethod
     def whole(cls, tape: KitTape) -> "Window":
-        return cls(tape.chunks, tape.roster.size)
+        return cls(tape.kit, tape.chunks, tape.roster.size)
 
     def players(self) -> list[int]:
         return self.snapshot.slots.tolist() if self.snapshot else list(range(self.slots))
@@ -55,7 +56,12 @@ def is_worth_a_snapshot(later_rows: int, all_rows: int) -> bool:
 
 
 def windows_onto(
-    chunks: Sequence[Chunk], slots: int, timeline: Timeline, stored: Timeline | None, since: Moment = END_OF_TIME
+    kit: str,
+    chunks: Sequence[Chunk],
+    slots: int,
+    timeline: Timeline,
+    stored: Timeline | None,
+    since: Moment = END_OF_TIME,
 ) -> Iterator[Window]:
     """For a replay of `timeline` that has to include the rows from `since` on.
 
@@ -73,5 +79,5 @@ def windows_onto(
             break
         if rows > _WIDENING * last_rows:
             last_rows = rows
-            yield Window(later, slots, start, snapshot_before(later), has_every_rival=False)
-    yield Window(chunks, slots)
+            yield Window(kit, later, slots, start, snapshot_before(later), has_every_rival=False)
+    yield Window(kit, chunks, slots)

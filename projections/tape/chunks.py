@@ -19,6 +19,7 @@ from rating_ledger.projections.tape.tape import STILL_TRUE, Tape
 class Chunk:
     id: int  # The position that added its last row. An event adds one row at most.
     size: int
+    effort: int
     first: Moment
     last: Moment
     known_from: int  # The first position at which any of its rows was known,
@@ -30,11 +31,16 @@ class Chunk:
     def of(cls, tape: Tape) -> "Chunk":
         added, ended = tape.rows.known_from, tape.rows.known_until
         changed = max(int(added.max()), int(ended.max(initial=0, where=ended != STILL_TRUE)))
-        return cls(int(added[-1]), tape.size, tape.moment(0), tape.moment(-1), int(added.min()), changed, lambda: tape)
+        first, last = tape.moment(0), tape.moment(-1)
+        return cls(int(added[-1]), tape.size, tape.effort(), first, last, int(added.min()), changed, lambda: tape)
 
 
 def rows_in(chunks: Sequence[Chunk]) -> int:
     return sum(chunk.size for chunk in chunks)
+
+
+def effort_of(chunks: Sequence[Chunk]) -> int:
+    return sum(chunk.effort for chunk in chunks)
 
 
 def joined(chunks: Sequence[Chunk]) -> Tape:
@@ -127,6 +133,10 @@ class KitTape:
     @property
     def size(self) -> int:
         return rows_in(self.chunks)
+
+    @property
+    def effort(self) -> int:
+        return effort_of(self.chunks)
 
     def amended(self, edits: Edits, sizes: Sizes) -> "KitTape":
         """The roster is shared with the result, and gains the new players."""

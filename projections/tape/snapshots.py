@@ -1,12 +1,12 @@
 """A snapshot: the states that some players had at one moment. Each chunk has one, so a replay can begin there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from rating_ledger.domain.standing import State
-from rating_ledger.projections.records import Column, dtype_of
+from rating_ledger.projections.records import Column, dtype_of, to_array
 
 STATE = dtype_of(State)
 
@@ -14,6 +14,12 @@ STATE = dtype_of(State)
 class Snapshot(NamedTuple):
     slots: Column  # In rising order, each once.
     states: Column
+
+    @classmethod
+    def of(cls, states: Mapping[int, State]) -> "Snapshot":
+        """From states by slot."""
+        slots = sorted(states)
+        return cls(np.array(slots, np.uint32), to_array(State, map(states.__getitem__, slots)))
 
     @classmethod
     def earliest(cls, snapshots: Iterable["Snapshot"]) -> "Snapshot":

@@ -4,15 +4,29 @@ Rows are never removed. A ruling ends a row and adds its successor, so one tape 
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rating_ledger.domain.calendar import Moment
+from rating_ledger.domain.calendar import Era, Moment
 from rating_ledger.domain.values import LAST_POSITION
-from rating_ledger.projections.records import Column
+from rating_ledger.projections.records import Column, dtype_of
 
 STILL_TRUE = LAST_POSITION + 1
+
+
+@dataclass(slots=True)
+class Details:
+    """What few rows have. Zero means that it was not given."""
+
+    is_neutral: bool = False
+    score_gap: float = 0.0
+    # An import's:
+    games: int = 0
+    season_games: int = 0
+    deviation: float = 0.0
+    volatility: float = 0.0
 
 
 class Rows(NamedTuple):
@@ -25,8 +39,7 @@ class Rows(NamedTuple):
     kind: Column
     headcount: Column
     value: Column  # A match's duration, an import's rating or an adjustment's delta.
-    games: Column  # These two are an import's.
-    season_games: Column
+    details: Column
 
 
 class Participants(NamedTuple):
@@ -35,14 +48,16 @@ class Participants(NamedTuple):
     player: Column  # A slot in the kit's roster or, until the rows are enrolled there, an id.
     side: Column
     place: Column
+    left: Column
 
 
-# Widest first, so that every column of a stored tape is aligned.
-TYPES = {
-    **{"at_us": "<i8", "value": "<f8", "origin": "<i4", "known_from": "<i4", "known_until": "<i4", "games": "<i4"},
-    **{"season_games": "<i4", "player": "<u4", "headcount": "<u2", "side": "<u2", "place": "<u2", "kind": "u1"},
+TYPES: dict[str, Any] = {
+    **{"at_us": "<i8", "origin": "<i4", "known_from": "<i4", "known_until": "<i4", "kind": "u1", "headcount": "<u2"},
+    **{"value": "<f8", "details": dtype_of(Details, align=False)},
+    **{"player": "<u4", "side": "<u2", "place": "<u2", "left": "?"},
 }
-_MOSTLY_ZERO = ("games", "season_games")
+SELDOM = {name: np.empty(0, TYPES[name]) for name in ("details", "left")}
+"""These columns may be empty, as here, in place of all zeros."""
 
 
 class Tape(NamedTuple):
@@ -60,31 +75,14 @@ class Tape(NamedTuple):
         tapes = [tape for tape in tapes if tape.size] or [EMPTY]
         if len(tapes) == 1:
             return tapes[0]
-        rows = map(np.concatenate, zip(*(tape.rows for tape in tapes), strict=True))
-        participants = map(np.concatenate, zip(*(tape.participants for tape in tapes), strict=True))
-        return cls(Rows(*rows), Participants(*participants))
-
-    @classmethod
-    def from_bytes(cls, data: bytes, slots: int) -> "Tape":
-        """Compiled code checks no bounds, so this does, for a kit of so many `slots`."""
-        size, headcount, has_all_columns, _ = np.frombuffer(data, "<u4", 4).tolist()
-        columns, offset = {}, 16
+        by_name, columns = [tape.columns() for tape in tapes], dict(SELDOM)
         for name, dtype in TYPES.items():
-            if name in _MOSTLY_ZERO and not has_all_columns:
-                columns[name] = np.zeros(size, dtype)
-            else:
-                columns[name] = np.frombuffer(data, dtype, size if name in Rows._fields else headcount, offset)
-                offset += columns[name].nbytes
-        if offset != len(data) or columns["headcount"].sum() != headcount or columns["player"].max() >= slots:
-            raise ValueError("not a tape")
+            if name not in SELDOM:
+                columns[name] = np.concatenate([each[name] for each in by_name])
+            elif any(len(each[name]) for each in by_name):
+                whole = [each[name] if len(each[name]) else np.zeros(_length(each, name), dtype) for each in by_name]
+                columns[name] = np.concatenate(whole)
         return cls.of(columns)
-
-    def to_bytes(self) -> bytes:
-        columns = self.rows._asdict() | self.participants._asdict()
-        has_all_columns = any(np.count_nonzero(columns[name]) for name in _MOSTLY_ZERO)
-        header = np.array([self.size, len(self.participants.player), has_all_columns, 0], "<u4")
-        stored = [columns[name] for name in TYPES if has_all_columns or name not in _MOSTLY_ZERO]
-        return b"".join([column.tobytes() for column in [header, *stored]])
 
     @property
     def size(self) -> int:
@@ -103,7 +101,7 @@ class Tape(NamedTuple):
         return self._chosen(rows, shifts.repeat(counts) + np.arange(counts.sum()))
 
     def with_players(self, players: Column) -> "Tape":
-        return Tape(self.rows, Participants(players, self.participants.side, self.participants.place))
+        return Tape(self.rows, self.participants._replace(player=players))
 
     def in_order(self) -> "Tape":
         """Sorted by moment. The sort is stable, so versions of one row stay oldest first."""
@@ -116,6 +114,11 @@ class Tape(NamedTuple):
     def rows_before(self, moment: Moment) -> int:
         low, high = self.rows.at_us.searchsorted(moment.at_us), self.rows.at_us.searchsorted(moment.at_us, "right")
         return int(low + self.rows.origin[low:high].searchsorted(moment.position))
+
+    def by_era(self, eras: Sequence[Era], values: Sequence[float]) -> Column:
+        """For each row, the value that goes with its era."""
+        edges = [0, *(self.rows_before(era.start) for era in eras[1:]), self.size]
+        return np.repeat(np.array(values, float), np.diff(edges))
 
     def known_at(self, position: int) -> Column:
         """Which rows were the truth, as it was known at a position."""
@@ -140,11 +143,26 @@ class Tape(NamedTuple):
         players, starts = self.participants.player.tolist(), self.first_participants().tolist()
         return [players[start : start + n] for start, n in zip(starts, self.rows.headcount.tolist(), strict=True)]
 
+    def effort(self) -> int:
+        return min(int(effort_of_a_match(self.rows.headcount.astype(np.int64)).sum()), LAST_POSITION)
+
+    def columns(self) -> dict[str, Column]:
+        return self.rows._asdict() | self.participants._asdict()
+
     def _chosen(self, rows: slice | Column, participants: slice | Column) -> "Tape":
         return Tape(
-            Rows(*[column[rows] for column in self.rows]),
-            Participants(*[column[participants] for column in self.participants]),
+            Rows(*[column[rows] if len(column) else column for column in self.rows]),
+            Participants(*[column[participants] if len(column) else column for column in self.participants]),
         )
+
+
+def effort_of_a_match(players: Any) -> Any:
+    """About how many duels take as long to rate, if each two players are compared. It takes a count, or a column."""
+    return (players * (players + 30) + 63) // 64
+
+
+def _length(columns: dict[str, Column], name: str) -> int:
+    return len(columns["at_us" if name in Rows._fields else "player"])
 
 
 EMPTY = Tape.of({name: np.empty(0, dtype) for name, dtype in TYPES.items()})

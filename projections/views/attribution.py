@@ -46,7 +46,7 @@ class Ratings(NamedTuple):
             return _Change(self._rating(now) - self._rating(then), then.found_no_rival or now.found_no_rival)
 
         return in_narrowest(
-            windows_onto(self.tape.chunks[:known], self.tape.roster.size, old, self.stored), compare
+            windows_onto(self.tape.kit, self.tape.chunks[:known], self.tape.roster.size, old, self.stored), compare
         ).points
 
     def _replay(self, window: Window, position: int) -> Replayed:

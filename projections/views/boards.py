@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from hashlib import sha256
+from math import inf
 
 from rating_ledger.domain.errors import BadInput, NotFound, quoted, suggest
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.scores import composite, score_of
 from rating_ledger.domain.settings import settings_of
-from rating_ledger.domain.standing import tier_of
+from rating_ledger.domain.standing import State, is_active, tier_of
 from rating_ledger.domain.values import plain
 from rating_ledger.projections.standing_rows import StandingRow
 from rating_ledger.projections.views.receipts import ceiling_message, placement_progress
@@ -27,6 +28,7 @@ class Entry:
     tier: str | None
     division: str | None
     name: str | None = None
+    deviation: float | None = None  # On the board of a kit whose model has one.
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class KitProfile(Standing):
     points_to_next_tier: float | None
     tier_progress: float | None
     ceiling_message: str | None
+    hidden: bool  # Placed, but off the boards for idleness.
 
 
 @dataclass(slots=True)
@@ -63,7 +66,8 @@ class Profile:
 
 def board_ratings(placed: Mapping[str, float], rules: RuleSet) -> dict[str, float]:
     """A listed player's rating on each board, from their ratings in the kits where they are placed."""
-    return {**placed, OVERALL: composite(list(placed.values()), rules.composite_weights)}
+    counted = [rating for kit, rating in placed.items() if rules.of(kit).in_composite]
+    return {**placed, OVERALL: composite(counted, rules.composite_weights)} if counted else dict(placed)
 
 
 def _check_page(limit: int | None, offset: int) -> None:
@@ -75,6 +79,7 @@ class View(ABC):
     """All standings at one position of the log."""
 
     position: int
+    settled_us: int
     rules: RuleSet
     bans: Collection[str]
 
@@ -103,6 +108,22 @@ class View(ABC):
     def players_like(self, player: str) -> Iterable[str]:
         """Candidates for what a mistyped id was meant to be."""
 
+    @abstractmethod
+    def deviations(self, kit: str, players: Sequence[str]) -> Sequence[float | None]: ...
+
+    @abstractmethod
+    def last_played_us(self, kit: str, above: float, up_to: float) -> int:
+        """In a kit with title matches, when anyone last played who is above a ceiling and up to a rating."""
+
+    def is_title_open(self, kit: str, ceiling: float, at_us: int | None = None) -> bool:
+        """Reading never consults the clock, so by default it is as of the kit's latest match, or a later tick."""
+        rules = settings_of(self.rules.of(kit))
+        if not rules.title_matches:
+            return False
+        at_us = max(self.settled_us, self.last_played_us(kit, -inf, inf)) if at_us is None else at_us
+        rival = State(last_played_us=self.last_played_us(kit, ceiling, ceiling + rules.title_reach))
+        return not is_active(rules, rival, at_us)
+
     def standing(self, player: str, kit: str = "default") -> Standing:
         for row in self.known(player):
             if row.kit == kit and row.begun:
@@ -128,7 +149,7 @@ class View(ABC):
         if around is not None:
             rating = self._listed(self.known(around)).get(board)
             if rating is None:
-                raise NotFound(f"{quoted(around)} is not on this board: they are unplaced or banned.")
+                raise NotFound(f"{quoted(around)} is not on this board: they are unplaced, idle or banned.")
             offset = max(0, min(self.ahead_of(board, score_of(rating), around) - limit // 2, total - limit))
         entries: list[Entry] = []
         for index, (player, rating) in enumerate(self.page(board, offset, limit) if offset < total else ()):
@@ -136,7 +157,10 @@ class View(ABC):
                 rank = 1 + (offset and self.ahead_of(board, score_of(rating)))
             elif score_of(rating) != score_of(entries[-1].rating):
                 rank = 1 + offset + index
-            entries.append(Entry(rank, player, plain(rating), *tier_and_division(self.rules, rating)))
+            entries.append(Entry(rank, player, plain(rating), *tier_and_division(self.rules.of(kit), rating)))
+        if kit is not None and self.rules.of(kit).has_deviation:
+            for entry, deviation in zip(entries, self.deviations(kit, [each.player for each in entries]), strict=True):
+                entry.deviation = deviation
         return Leaderboard(kit, entries, total, offset, self.position)
 
     def entry(self, player: str, kit: str | None = None) -> Entry | None:
@@ -145,14 +169,14 @@ class View(ABC):
         if (rating := self._listed(self.rows_of(player)).get(board)) is None:
             return None
         rank = 1 + self.ahead_of(board, score_of(rating))
-        return Entry(rank, player, plain(rating), *tier_and_division(self.rules, rating))
+        return Entry(rank, player, plain(rating), *tier_and_division(self.rules.of(kit), rating))
 
     def player(self, player: str) -> Profile:
         rows = self.known(player)
         listed = self._listed(rows)
         ranks = {board: 1 + self.ahead_of(board, score_of(rating)) for board, rating in listed.items()}
         kits = [self._kit_profile(row, ranks.get(row.kit)) for row in rows if row.begun]
-        overall = plain(listed[OVERALL]) if listed else None
+        overall = plain(listed[OVERALL]) if OVERALL in listed else None
         return Profile(player, player in self.bans, ranks.get(OVERALL), overall, kits, self.position)
 
     def digest(self) -> str:
@@ -161,6 +185,8 @@ class View(ABC):
         for s in self.all_rows():
             counts = f"{s.games} {s.wins} {s.losses} {s.draws} {s.season_games}"
             flags = f"{s.placed:d} {s.player in self.bans:d}"
+            if s.shown_deviation is not None:
+                counts += f" {s.shown_deviation:.4f}"
             line = f"{s.kit}\0{s.player}\0{score_of(s.shown_rating):.6f} {counts} {flags}\0{s.tier or ''}\0\n"
             digest.update(line.encode())
         return digest.hexdigest()
@@ -178,21 +204,23 @@ class View(ABC):
         return rows
 
     def _listed(self, rows: Sequence[StandingRow]) -> dict[str, float]:
-        placed = {row.kit: row.shown_rating for row in rows if self._is_listed(row)}
-        return board_ratings(placed, self.rules) if placed else {}
+        placed = {row.kit: row.shown_rating for row in rows if self._is_shown(row) and not row.hidden}
+        return board_ratings(placed, self.rules)
 
-    def _is_listed(self, row: StandingRow) -> bool:
+    def _is_shown(self, row: StandingRow) -> bool:
         return row.placed and row.player not in self.bans
 
     def _kit_profile(self, row: StandingRow, rank: int | None) -> KitProfile:
-        rules, settings = self.rules, settings_of(self.rules)
+        rules = self.rules.of(row.kit)
+        settings = settings_of(rules)
         tier = tier_of(settings, row.shown_rating)
         next_tier = to_go = progress = notice = None
         if tier + 1 < len(rules.tiers):
             start, above = rules.tiers[tier].start, rules.tiers[tier + 1]
             next_tier, to_go = above.name, plain(above.start - row.shown_rating)
             progress = max(0.0, (row.shown_rating - start) / (above.start - start))
-            notice = ceiling_message(rules, row.shown_rating) if row.shown_rating == settings.ceilings[tier] else None
+            if row.shown_rating == settings.ceilings[tier]:
+                notice = ceiling_message(rules, row.shown_rating, self.is_title_open(row.kit, row.shown_rating))
         return KitProfile(
             **asdict(Standing.of(row, row.player in self.bans)),
             rank=rank,
@@ -201,4 +229,5 @@ class View(ABC):
             points_to_next_tier=to_go,
             tier_progress=progress,
             ceiling_message=notice,
+            hidden=bool(row.hidden and self._is_shown(row)),
         )

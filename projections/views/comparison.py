@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Annotated, Any
 
 import numpy as np
@@ -73,8 +74,8 @@ class WhatIf:
 Scores = tuple[Quality, list[CalibrationBin]]
 
 
-def compare(worlds: Sequence[tuple[str, World]], scores: Sequence[Scores]) -> WhatIf:
-    """The first world is the current one."""
+def compare(worlds: Sequence[tuple[str, World]], scores: Sequence[Scores], kit: str | None) -> WhatIf:
+    """The first world is the current one. With a `kit`, the worlds hold no other."""
     ratings = [
         np.concatenate([np.empty(0), *(k.standings.ratings[k.standings.begun] for k in w.by_kit.values())])
         for _, w in worlds
@@ -85,10 +86,10 @@ def compare(worlds: Sequence[tuple[str, World]], scores: Sequence[Scores]) -> Wh
     summaries = []
     for (name, world), each, (quality, calibration) in zip(worlds, ratings, scores, strict=True):
         mean = float(each.mean()) if len(each) else None
-        drift = None if mean is None else mean - world.rules.start
-        ceilings = zip(world.rules.tiers, settings_of(world.rules).ceilings, strict=False)
-        held = {tier.name: count for tier, top in ceilings if (count := int(np.count_nonzero(each == top)))}
-        leaders = [Leader(player, plain(rating)) for player, rating in world.leaders(_SHOWN)]
+        kits = [own.standings for own in world.by_kit.values()]
+        drift = None if mean is None else mean - sum(k.rules.start * int(k.begun.sum()) for k in kits) / len(each)
+        top = world.leaders(_SHOWN) if kit is None else world.page(kit, 0, _SHOWN)
+        held, leaders = _at_ceilings(kits), [Leader(player, plain(rating)) for player, rating in top]
         counts = np.bincount(((each - low) / width).astype(np.intp), minlength=_BARS).tolist()
         bands = [(float(low + (band + 0.5) * width), count) for band, count in enumerate(counts)]
         summaries.append(Summary(name, world.rules, len(each), mean, drift, held, leaders, quality, calibration, bands))
@@ -97,14 +98,21 @@ def compare(worlds: Sequence[tuple[str, World]], scores: Sequence[Scores]) -> Wh
     return WhatIf(current.position, summaries[0], comparisons)
 
 
+def _at_ceilings(kits: Sequence[Standings]) -> dict[str, int]:
+    held = Counter[str]()
+    for kit in kits:
+        for tier, ceiling in zip(kit.rules.tiers, settings_of(kit.rules).ceilings, strict=False):
+            held[tier.name] += int(np.count_nonzero(kit.begun & (kit.ratings == ceiling)))
+    return dict(+held)
+
+
 def _against(old: World, new: World, summary: Summary) -> Comparison:
     kits = [(kit, new.by_kit[name]) for name, kit in old.by_kit.items()]
-    old_names, new_names = old.rules.tier_names, new.rules.tier_names
-    moves, moved = Counter[tuple[int, int]](), 0
+    moves, moved = Counter[tuple[str | None, str | None]](), 0
     for before, after in ((then.standings, now.standings) for then, now in kits):
-        both = before.begun & after.begun
+        both, old_names, new_names = before.begun & after.begun, before.rules.tier_names, after.rules.tier_names
         pairs = np.bincount(before.tiers[both].astype(np.intp) * len(new_names) + after.tiers[both])
-        moves.update({divmod(pair, len(new_names)): n for pair, n in enumerate(pairs.tolist()) if n})
+        moves.update(dict(zip(product(old_names, new_names), pairs.tolist(), strict=False)))
         moved += int(np.count_nonzero(_gaps(before, after)) + np.count_nonzero(before.begun != after.begun))
 
     def changes(slots: Callable[[Standings, Standings], Column]) -> list[Change]:
@@ -121,7 +129,11 @@ def _against(old: World, new: World, summary: Summary) -> Comparison:
         settings=old.rules.differences(new.rules),
         moved=moved,
         biggest_movers=movers[:_SHOWN],
-        tier_moves=[TierMove(old_names[a], new_names[b], count) for (a, b), count in sorted(moves.items())],
+        tier_moves=[
+            TierMove(*pair, moves[pair])
+            for pair in product(old.rules.all_tier_names, new.rules.all_tier_names)
+            if moves[pair]
+        ],
         changes=lambda: changes(lambda before, _: before.slots),
     )
 

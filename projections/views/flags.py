@@ -43,6 +43,7 @@ class Played:
         tape = whole.chunks[0].read()
         self.kit, self.roster, self._timeline = stored.kit, stored.roster, timeline
         self.tape = tape.take(np.flatnonzero(tape.known_at(timeline.known_at) & kinds.was_played(tape.rows.kind)))
+        self._eras = [era.rules.of(stored.kit) for era in timeline.eras]
         self._starts = self.tape.first_participants()
         self.flags = [*self._quick_promotions(engine, whole), *self._by_the_clock(), *self._late(), *self._banned()]
 
@@ -52,8 +53,7 @@ class Played:
 
     def by_row(self, by_era: Sequence[float | None]) -> Column:
         """For each row, the value of its era, where None is no limit."""
-        edges = [0, *(self.tape.rows_before(era.start) for era in self._timeline.eras[1:]), self.tape.size]
-        return np.repeat(np.array([np.inf if value is None else value for value in by_era], float), np.diff(edges))
+        return self.tape.by_era(self._timeline.eras, [np.inf if value is None else value for value in by_era])
 
     def line_ups(self) -> Column:
         """A sum of 64-bit hashes for each row. Numbering everyone across kits would take longer than all the rest."""
@@ -65,19 +65,24 @@ class Played:
         return tuple(self.roster.players[slot] for slot in slots)
 
     def _quick_promotions(self, engine: Engine, whole: KitTape) -> Iterator[Flag]:
-        shortest = max(era.rules.min_duration for era in self._timeline.eras)
-        watch = Watch(lambda tape: (tape.rows.kind == kinds.DISCONNECT) & (tape.rows.value < shortest))
+        shortest = max(rules.min_duration for rules in self._eras)
+        watch = Watch(
+            lambda tape: (
+                kinds.was_played(tape.rows.kind) & kinds.was_deserted(tape.rows.kind) & (tape.rows.value < shortest)
+            )
+        )
         traces = replay(engine, Window.whole(whole), self._timeline, watch).traces
-        for (winner,) in by_origin(traces[traces["place"] == 1]).values():
-            moment = Moment(winner.at_us, winner.origin)
-            rules = rules_at(self._timeline.eras, moment)
-            if winner.value < rules.min_duration and (result := player_result(rules, "", winner)).promoted:
-                detail = f"promoted to {result.tier} by a disconnect after {winner.value:g} s"
+        for step in by_origin(traces[traces["after"] > traces["before"]]).values():
+            moment, duration = Moment(step[0].at_us, step[0].origin), step[0].value
+            rules = rules_at(self._timeline.eras, moment).of(self.kit)
+            promoted = [result for trace in step if (result := player_result(rules, "", trace)).promoted]
+            if promoted and duration < rules.min_duration:
+                detail = f"promoted to {promoted[0].tier} by a disconnect after {duration:g} s"
                 yield self.flag("disconnect_promotion", self.tape.rows_before(moment), detail)
 
     def _by_the_clock(self) -> Iterator[Flag]:
-        durations, limits = self.tape.rows.value, self.by_row([era.rules.max_duration for era in self._timeline.eras])
-        is_timeout = self.tape.rows.kind == kinds.TIMEOUT
+        durations, limits = self.tape.rows.value, self.by_row([rules.max_duration for rules in self._eras])
+        is_timeout = np.isin(self.tape.rows.kind, [kinds.TIMEOUT, kinds.TIMEOUT_WITH_LEAVERS])
         for row in _where((durations > limits) & ~is_timeout):
             yield self.flag("overtime", row, f"lasted {durations[row]:g} s; the limit is {limits[row]:g} s")
         for row in _where(is_timeout & (durations < _SHORT_TIMEOUT * limits) & np.isfinite(limits)):

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from rating_ledger.domain.events import MatchFinished
 from rating_ledger.domain.rules import RuleSet
+from rating_ledger.domain.settings import settings_of
+from rating_ledger.domain.standing import is_placed
 from rating_ledger.domain.values import to_us
 from rating_ledger.projections.views.boards import KitProfile, Profile
 from rating_ledger.projections.views.explanation import Explanation, MatchVersion, Working
@@ -37,7 +39,7 @@ class PublicProfile:
 
 @dataclass(frozen=True)
 class PublicVersion:
-    """`players` is empty if either rating is hidden, since one's arithmetic gives away the other's."""
+    """`players` is empty if any rating is hidden, since one's arithmetic gives away the others'."""
 
     facts: MatchFinished
     rated: bool
@@ -76,12 +78,15 @@ class PublicLine:
     result: str | None
     corrected: bool
     match_id: str | None
+    place: int | None
+    teammates: tuple[str, ...]
+    opponents: tuple[str, ...]
 
 
 def public_profile(profile: Profile) -> PublicProfile:
-    """A standing's rating is shown where its board shows it."""
+    """A standing's rating is shown where its board shows it, or would but for idleness."""
     kits = [
-        kit if kit.rank else HiddenKit(kit.kit, kit.games, kit.season_games, kit.placed, kit.placement)
+        kit if kit.rank or kit.hidden else HiddenKit(kit.kit, kit.games, kit.season_games, kit.placed, kit.placement)
         for kit in profile.kits
     ]
     return PublicProfile(
@@ -97,23 +102,24 @@ def public_explanation(explanation: Explanation, visibility: Visibility) -> Publ
 
 def _public(version: MatchVersion, visibility: Visibility) -> PublicVersion:
     facts = MatchFinished.model_validate(version.facts.facts() | {"meta": None})
-    # Placement progress is given up to and including the game that completes it.
-    shown = [visibility.shows(p.player, facts.kit, to_us(facts.at), not p.placement) for p in version.players]
+    shown = [
+        visibility.shows(p.player, facts.kit, to_us(facts.at), p.placed_before and p.placed) for p in version.players
+    ]
     players = version.players if all(shown) else []
     return PublicVersion(facts, version.rated, version.unrated_because, version.rules, players)
 
 
 def public_lines(statement: Statement, rules: RuleSet, visibility: Visibility) -> list[PublicLine]:
-    """A change is shown only if the ratings on both sides of it are, and the opponent's was too."""
-    lines, was_shown = [], not rules.placement_games
+    """A change is shown only if the ratings on both sides of it are, and everyone else's in the match was too."""
+    settings = settings_of(rules.of(statement.kit))
+    lines, was_shown = [], is_placed(settings, 0, settings.start_deviation)
     for x in statement.lines:
         at_us = to_us(x.at)
         is_shown = visibility.shows(statement.player, statement.kit, at_us, x.placed)
-        is_opponent_shown = not x.opponent or visibility.shows(
-            x.opponent, statement.kit, at_us, x.opponent_placed is not False
-        )
-        delta = x.delta if is_shown and was_shown and is_opponent_shown else None
-        rating = x.rating if is_shown else None
-        lines.append(PublicLine(x.at, x.kind, delta, rating, x.opponent, x.result, x.corrected, x.match_id))
+        others, were_placed = (*x.teammates, *x.opponents), x.opponent_placed is not False
+        are_others_shown = all(visibility.shows(other, statement.kit, at_us, were_placed) for other in others)
+        delta = x.delta if is_shown and was_shown and are_others_shown else None
+        match = x.opponent, x.result, x.corrected, x.match_id, x.place, x.teammates, x.opponents
+        lines.append(PublicLine(x.at, x.kind, delta, x.rating if is_shown else None, *match))
         was_shown = is_shown
     return lines

@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 
 from rating_ledger.domain import kinds
+from rating_ledger.domain.ladder import is_held
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import is_placed, tier_of
-from rating_ledger.domain.trace import NOBODY_ABOVE, Trace
+from rating_ledger.domain.trace import DRAW, LOSS, WIN, Trace
 from rating_ledger.domain.values import plain
 from rating_ledger.projections.views.standings import tier_and_division
+
+RESULTS = {WIN: "win", DRAW: "draw", LOSS: "loss"}
 
 
 @dataclass(slots=True)
@@ -27,6 +30,7 @@ class PlayerResult:
     placement: str | None
     ceiling_message: str | None
     chat: str
+    deviation: float | None  # After the match. None under Elo.
 
 
 @dataclass(slots=True)
@@ -48,6 +52,10 @@ def points(rating: float, sign: str = "") -> str:
     return f"{rating + 0.0:{sign}.{0 if rating % 1 == 0 else 1}f}"
 
 
+def plus_minus(deviation: float | None) -> str:
+    return "" if deviation is None else f"±{deviation:.0f}"
+
+
 def rank_name(tier: str | None, division: str | None) -> str:
     return f"{tier} {division}" if division else tier or ""
 
@@ -67,29 +75,38 @@ def ceiling_message(rules: RuleSet, ceiling: float, is_title_open: bool = False)
 
 
 def why_unrated(rules: RuleSet, kind: int, duration: float) -> str | None:
-    if kinds.is_rated(settings_of(rules), kind, duration):
+    if kinds.is_rated(kind, duration, rules.min_duration):
         return None
     if kind == kinds.VOIDED:
         return "it is voided"
-    if kinds.is_rated(settings_of(rules), kind, rules.min_duration):
+    if kinds.was_played(kind):
         return f"it lasted {duration:g} s, and a rated match takes at least {rules.min_duration:g} s"
     return "it was aborted"
 
 
+def was_placed(rules: RuleSet, trace: Trace) -> bool:
+    return bool(is_placed(settings_of(rules), trace.season_games_before, trace.deviation_before))
+
+
+def is_left_placed(rules: RuleSet, trace: Trace) -> bool:
+    return bool(is_placed(settings_of(rules), trace.season_games, trace.deviation_after))
+
+
 def player_result(rules: RuleSet, player: str, trace: Trace) -> PlayerResult:
+    """`rules` are the kit's own."""
     settings, before, after = settings_of(rules), trace.before, trace.after
     tier, division = tier_and_division(rules, after)
     climbed = tier_of(settings, after) - tier_of(settings, before)
-    placed, placement = is_placed(settings, trace.season_games), placement_progress(rules, trace.season_games)
-    is_held = before + trace.wanted > after
-    notice = ceiling_message(rules, after, trace.title == NOBODY_ABOVE) if is_held else None
+    placed, placement = is_left_placed(rules, trace), placement_progress(rules, trace.season_games)
+    notice = ceiling_message(rules, after, trace.is_title_open) if is_held(trace) else None
 
     # A rating stays hidden until its standing is placed.
-    chat = [f"{player}: placement {placement}."]
+    is_short_of_games = trace.season_games < rules.placement_games
+    chat = [f"{player}: placement {placement}." if is_short_of_games else f"{player}: not yet placed."]
     if placed:
         rank = f", {rank_name(tier, division)}" if tier else ""
         chat = [f"{player}: {points(before)} → {points(after)} ({points(after - before, '+')}){rank}."]
-        if placement:
+        if not was_placed(rules, trace):
             chat.append("Placement complete!")
         if climbed:
             chat.append("Promoted!" if climbed > 0 else "Demoted.")
@@ -97,4 +114,5 @@ def player_result(rules: RuleSet, player: str, trace: Trace) -> PlayerResult:
             chat.append(notice)
     numbers = plain(before), plain(after), plain(after - before)
     moved = climbed > 0, climbed < 0
-    return PlayerResult(player, *numbers, tier, division, *moved, placed, placement, notice, " ".join(chat))
+    deviation = trace.deviation_after if rules.has_deviation else None
+    return PlayerResult(player, *numbers, tier, division, *moved, placed, placement, notice, " ".join(chat), deviation)

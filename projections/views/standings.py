@@ -34,12 +34,13 @@ class Standing:
     placed: bool
     banned: bool
     last_played: datetime
+    deviation: float | None  # None under Elo.
 
     @classmethod
     def of(cls, row: StandingRow, banned: bool) -> "Standing":
         shown = row.player, row.kit, plain(row.shown_rating), row.tier, row.division
         counts = row.games, row.wins, row.losses, row.draws, row.season_games
-        return cls(*shown, *counts, bool(row.placed), banned, from_us(row.last_played_us))
+        return cls(*shown, *counts, bool(row.placed), banned, from_us(row.last_played_us), row.shown_deviation)
 
 
 @dataclass(slots=True)

@@ -1,5 +1,6 @@
 """A standing's statement: every line that moved its rating, from a trace of the fold."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,17 +12,18 @@ import numpy as np
 from rating_ledger.domain import kinds, ladder
 from rating_ledger.domain.calendar import Moment, rules_at
 from rating_ledger.domain.events import Recorded
+from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import is_placed
 from rating_ledger.domain.timeline import Timeline
-from rating_ledger.domain.trace import NO_PLACE, TITLE_WON, Trace
+from rating_ledger.domain.trace import LOSS, NO_PLACE, Trace
 from rating_ledger.domain.values import DAY_US, from_us, plain
 from rating_ledger.projections.records import Column
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Watch, by_origin, replay
 from rating_ledger.projections.replay.windows import Window
 from rating_ledger.projections.tape.chunks import KitTape
-from rating_ledger.projections.views.receipts import points, why_unrated
+from rating_ledger.projections.views.receipts import RESULTS, is_left_placed, points, was_placed, why_unrated
 
 Kind = Literal["match", "voided", "unrated", "decay", "season", "rules", "import", "adjustment"]
 _KINDS: dict[int, Kind] = {
@@ -31,7 +33,6 @@ _KINDS: dict[int, Kind] = {
     kinds.SEASON_END: "season",
     kinds.RULE_CHANGE: "rules",
 }
-_RESULTS = {ladder.WIN: "win", ladder.DRAW: "draw", ladder.LOSS: "loss"}
 
 
 @dataclass(slots=True)
@@ -45,12 +46,22 @@ class Line:
     placed: bool = False
     position: int | None = None
     note: str = ""
-    opponent: str | None = None
-    opponent_placed: bool | None = None  # Before the match.
+    opponent: str | None = None  # If there was just one.
+    opponent_placed: bool | None = None  # Whether everyone else in the match was, before it.
     result: str | None = None
     corrected: bool = False
     match_id: str | None = None
     reason: str | None = None
+    deviation: float | None = None
+    place: int | None = None
+    teammates: tuple[str, ...] = ()
+    opponents: tuple[str, ...] = ()  # Best first.
+    lost_to: int = 0  # How many of the first of those finished ahead of the player,
+    beat: int = 0  # and how many of the last behind.
+
+    def result_against(self, opponent: str) -> str:
+        index = self.opponents.index(opponent)
+        return "loss" if index < self.lost_to else "win" if index >= len(self.opponents) - self.beat else "draw"
 
 
 @dataclass(frozen=True)
@@ -97,8 +108,10 @@ class Statement:
     since: Since | None = None
 
     def against(self, opponent: str) -> HeadToHead:
-        games = [line for line in self.lines if line.kind == "match" and line.opponent == opponent]
-        wins, losses, draws = (sum(line.result == result for line in games) for result in ("win", "loss", "draw"))
+        games = [line for line in self.lines if line.kind == "match" and opponent in line.opponents]
+        wins, losses, draws = (
+            sum(line.result_against(opponent) == result for line in games) for result in ("win", "loss", "draw")
+        )
         return HeadToHead(opponent, wins, losses, draws, plain(sum(line.delta for line in games)))
 
 
@@ -112,13 +125,13 @@ def statement_of(
     if not len(own):
         return None
     if most_lines and np.count_nonzero(own["kind"] < kinds.SEASON_END) > most_lines:
-        traces = traces[np.isin(traces["origin"], _outline(own, timeline, most_lines))]
+        traces = traces[np.isin(traces["origin"], _outline(own, timeline.rules.of(tape.kit), most_lines))]
     slots = np.unique(traces["slot"])
     names = dict(zip(slots.tolist(), tape.roster.players_in(slots), strict=True))
-    lines = [line for step in by_origin(traces).values() for line in _lines(step, slot, names, timeline)]
+    lines = [line for step in by_origin(traces).values() for line in _lines(step, slot, names, timeline, tape.kit)]
     lines.sort(key=lambda line: (line.at, line.position or 0))
 
-    start = plain(next(iter(own["carried"][own["took_effect"]].tolist()), timeline.rules.start))
+    start = plain(next(iter(own["carried"][own["took_effect"]].tolist()), timeline.rules.of(tape.kit).start))
     rating, placed = start, False
     for line in lines:
         if line.kind in ("voided", "unrated"):
@@ -130,7 +143,7 @@ def statement_of(
     return Statement(player, tape.kit, start, rating, lines, peak.rating if peak else start, peak.at if peak else None)
 
 
-def _outline(own: Column, timeline: Timeline, most: int) -> Column:
+def _outline(own: Column, rules: RuleSet, most: int) -> Column:
     """The origins of the latest rows and rulings, an even sample of the rest, and the highest ratings."""
     from_calendar = own["kind"] >= kinds.SEASON_END
     rows, effective = np.flatnonzero(~from_calendar), np.flatnonzero(own["took_effect"])
@@ -138,7 +151,7 @@ def _outline(own: Column, timeline: Timeline, most: int) -> Column:
     kept = np.concatenate([rulings[-most // 4 :], rows[-most // 4 :], rows[:: 2 * len(rows) // most + 1]])
     if len(effective):
         after = own["after"][effective]
-        placed = is_placed(settings_of(timeline.rules), own["season_games"][effective])
+        placed = is_placed(settings_of(rules), own["season_games"][effective], own["deviation_after"][effective])
         notable: list[Any] = [0, after.argmax(), np.where(placed, after, -np.inf).argmax()]
         # A row that took no effect shows the rating left by the last that did.
         last_effective = np.maximum(effective.searchsorted(kept, "right") - 1, 0)
@@ -147,15 +160,15 @@ def _outline(own: Column, timeline: Timeline, most: int) -> Column:
     return origins
 
 
-def _lines(step: list[Trace], slot: int, names: Mapping[int, str], timeline: Timeline) -> Iterator[Line]:
+def _lines(step: list[Trace], slot: int, names: Mapping[int, str], timeline: Timeline, kit: str) -> Iterator[Line]:
     """Any decay that the step settled, and then the step itself."""
     own = next(trace for trace in step if trace.slot == slot)
     moment = Moment(own.at_us, own.origin)
-    rules = timeline.rules if own.kind == kinds.DECAY else rules_at(timeline.eras, moment)
+    rules = (timeline.rules if own.kind == kinds.DECAY else rules_at(timeline.eras, moment)).of(kit)
     if own.took_effect and own.before != own.carried:
         # One line stands for a whole idle spell, dated at the end of the last day that was settled.
-        rules_before = rules_at(timeline.eras, Moment(own.at_us, own.origin - 1)) if own.origin else rules
-        placed = is_placed(settings_of(rules_before), own.season_games_before)
+        rules_before = rules_at(timeline.eras, Moment(own.at_us, own.origin - 1)).of(kit) if own.origin else rules
+        placed = was_placed(rules_before, own)
         at, delta = from_us(own.idle_since_us + own.idle_days * DAY_US), plain(own.before - own.carried)
         yield Line(at, "decay", delta, plain(own.before), placed, note=f"idle for {own.idle_days} days")
     if own.kind == kinds.DECAY:
@@ -165,25 +178,39 @@ def _lines(step: list[Trace], slot: int, names: Mapping[int, str], timeline: Tim
     line.corrected = own.known_from > own.origin
     if own.took_effect:
         line.delta, line.rating = plain(own.after - own.before), plain(own.after)
-        line.placed = is_placed(settings_of(rules), own.season_games)
+        line.placed, line.deviation = is_left_placed(rules, own), own.deviation_after if rules.has_deviation else None
     if own.kind == kinds.SEASON_END:
         line.note = f"{timeline.calendar.seasons[moment]} ended"
     elif own.kind == kinds.RULE_CHANGE:
         line.note = "the rules changed"
     elif kinds.is_match(own.kind):
-        opponent = next(trace for trace in step if trace.side != own.side)
-        line.opponent = names[opponent.slot]
-        if own.place != NO_PLACE:
-            line.result = _RESULTS[ladder.result_of(own.place, *sorted([own.place, opponent.place]))]
+        _add_others(line, own, step, names)
         if own.took_effect:
-            line.opponent_placed, line.note = is_placed(settings_of(rules), opponent.season_games_before), _remark(own)
+            line.opponent_placed = all(was_placed(rules, other) for other in step if other is not own)
+            line.note = "; ".join(filter(None, [line.note, _remark(own)]))
         elif own.kind != kinds.VOIDED:
             line.kind, line.note = "unrated", why_unrated(rules, own.kind, own.value) or ""
     yield line
 
 
+def _add_others(line: Line, own: Trace, step: list[Trace], names: Mapping[int, str]) -> None:
+    """It reads only places, so that a match which was not rated has its result too."""
+    opponents = sorted([other for other in step if other.side != own.side], key=attrgetter("place"))
+    line.opponents = tuple([names[other.slot] for other in opponents])
+    line.opponent = line.opponents[0] if len(opponents) == 1 else None
+    if len(step) > len(opponents) + 1:
+        line.teammates = tuple(names[other.slot] for other in step if other.side == own.side and other is not own)
+    if own.place != NO_PLACE:
+        places = [other.place for other in opponents]
+        line.place, line.lost_to = own.place, bisect_left(places, own.place)
+        line.beat = len(places) - bisect_right(places, own.place)
+        line.result = RESULTS[LOSS if own.left else ladder.result_of(own.place, *sorted([own.place, places[0]]))]
+    if own.left:
+        line.note, line.lost_to, line.beat = "left early", len(opponents), 0
+
+
 def _remark(own: Trace) -> str:
-    if own.title == TITLE_WON:
+    if own.won_title:
         return "title match"
     stopped = own.before + own.wanted - own.after
     return f"{points(abs(stopped))} held by the {'ceiling' if stopped > 0 else 'floor'}" if stopped else ""

@@ -14,11 +14,11 @@ from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.values import from_us
 from rating_ledger.projections.records import Column
 from rating_ledger.projections.replay.engine import Engine
-from rating_ledger.projections.replay.replay import replay
-from rating_ledger.projections.replay.standings import Standings
+from rating_ledger.projections.replay.replay import Scoring, replay
+from rating_ledger.projections.replay.scoring import NOT_SCORED
 from rating_ledger.projections.replay.windows import Window
 from rating_ledger.projections.tape.chunks import KitTape, joined
-from rating_ledger.projections.views.quality import Quality, Sample, quality_of
+from rating_ledger.projections.views.quality import Quality, quality_of, rated_by_all
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,6 @@ class Trial:
     overall: Quality
 
 
-def forecast(engine: Engine, tape: KitTape, timeline: Timeline) -> tuple[Standings, Column]:
-    """The standings, and for each row the winner's expected score, or NaN if it is not a rated match."""
-    forecasts = np.full(tape.size, np.nan)
-    return replay(engine, Window.whole(tape), timeline, forecasts=forecasts).standings, forecasts
-
-
 def sweep(
     engine: Engine,
     tapes: Sequence[KitTape],
@@ -49,28 +43,19 @@ def sweep(
 
     The tapes are in memory, so that threads can share them.
     """
-    current, *candidates = (timeline for _, timeline in points)
-    # Only the shortest rated duration decides which matches count, so the strictest rules find those common to all.
-    strictest = max(candidates, key=lambda timeline: timeline.rules.min_duration)
-    is_stricter = any(era.rules.min_duration < strictest.rules.min_duration for era in current.eras)
-
-    def rated_by_all(tape: KitTape) -> Column:
-        deciding = [current, strictest] if is_stricter else [current]
-        rated: Column = np.logical_and.reduce([~np.isnan(forecast(engine, tape, each)[1]) for each in deciding])
-        return rated
-
-    kits = list(zip((joined(tape.chunks) for tape in tapes), parallel_map(rated_by_all, tapes), strict=True))
-    split_us = _split_time([tape.rows.at_us[rated] for tape, rated in kits], holdout)
-    earlier = [Sample.of(tape, rated & (tape.rows.at_us < split_us)) for tape, rated in kits]
-    later = [Sample.of(tape, rated & (tape.rows.at_us >= split_us)) for tape, rated in kits]
+    timelines = [timeline for _, timeline in points]
+    times = [joined(tape.chunks).rows.at_us for tape in tapes]
+    rated = [rated_by_all(tape.kit, joined(tape.chunks), timelines) for tape in tapes]
+    split_us = _split_time([at_us[chosen] for at_us, chosen in zip(times, rated, strict=True)], holdout)
+    groups = [np.where(c, at_us >= split_us, np.int8(NOT_SCORED)) for at_us, c in zip(times, rated, strict=True)]
 
     def trial(point: tuple[dict[str, Any], Timeline]) -> Trial:
-        (settings, timeline), first, second = point, [], []
-        for tape, before, since in zip(tapes, earlier, later, strict=True):
-            _, forecasts = forecast(engine, tape, timeline)
-            first.append(before.sums(forecasts))
-            second.append(since.sums(forecasts))
-        return Trial(settings, timeline.rules, quality_of(first), quality_of(second), quality_of(first + second))
+        (settings, timeline), earlier, later = point, [], []
+        for tape, own in zip(tapes, groups, strict=True):
+            before, since = replay(engine, Window.whole(tape), timeline, scoring=Scoring(own, 2)).tallies
+            earlier.append(before)
+            later.append(since)
+        return Trial(settings, timeline.rules, quality_of(earlier), quality_of(later), quality_of(earlier + later))
 
     baseline, *trials = parallel_map(trial, points)
     trials.sort(key=lambda trial: inf if trial.earlier.log_loss is None else trial.earlier.log_loss)

@@ -1,29 +1,49 @@
 """Events and statement lines in words, for the terminal and the web pages alike."""
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 
 from rating_ledger.domain import events as e
+from rating_ledger.domain.matches import MatchFacts
 from rating_ledger.domain.values import iso
 from rating_ledger.projections.views.comparison import Summary
 from rating_ledger.projections.views.receipts import points
 from rating_ledger.projections.views.statement import Line
 
 
-def match_in_words(facts: e.MatchFacts) -> str:
-    a, b, victor = facts.player_a, facts.player_b, facts.victor
-    text = f"{victor} beat {b if victor == a else a}" if victor else f"{a} drew with {b}"
+def listed(players: Sequence[str], most: int = 5) -> str:
+    *first, last = [*players[: most - 1], f"{len(players) - most + 1} others"] if len(players) > most else players
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _result_in_words(facts: MatchFacts) -> str:
+    ranked = sorted(zip(facts.places, facts.line_up, strict=True), key=itemgetter(0))
+    names, scores = [listed(side.players) for _, side in ranked], [side.score for _, side in ranked]
     if facts.ending == "aborted":
-        text = f"{a} against {b} was aborted"
+        return f"{' against '.join(names[:8])}{' and others' if names[8:] else ''} was aborted"
+    if len(ranked) == 2:
+        score = "" if None in scores else f" {scores[0]:g}–{scores[1]:g}"
+        return f"{names[0]} {'beat' if facts.winners else 'drew with'} {names[1]}{score}"
+    places = [f"{place}. {name}" for (place, _), name in zip(ranked, names, strict=True)]
+    return "; ".join(places[:8]) + (f"; and {len(places) - 8} more" if places[8:] else "")
+
+
+def match_in_words(facts: MatchFacts) -> str:
+    text = _result_in_words(facts)
     text += {"timeout": " on time", "disconnect": " by disconnect"}.get(facts.ending or "", "") + f" in {facts.kit}"
+    if facts.neutral:
+        text += " on neutral ground"
     if facts.duration is not None:
         text += f" after {facts.duration:g} s"
     if facts.damage_a is not None and facts.damage_b is not None:
-        text += f" (damage: {a} {facts.damage_a:g}, {b} {facts.damage_b:g})"
+        text += f" (damage: {facts.player_a} {facts.damage_a:g}, {facts.player_b} {facts.damage_b:g})"
+    if leavers := [player for side in facts.sides or () for player in side.left or ()]:
+        text += f" ({listed(leavers)} left early)"
     return text
 
 
 def event_in_words(event: e.Event) -> str:
-    if isinstance(event, e.MatchFacts):
+    if isinstance(event, MatchFacts):
         text = (
             f"{event.match_id}{' corrected to' if isinstance(event, e.MatchCorrected) else ''}: {match_in_words(event)}"
         )
@@ -33,6 +53,7 @@ def event_in_words(event: e.Event) -> str:
         text = f"{event.player} {'banned' if isinstance(event, e.PlayerBanned) else 'unbanned'}"
     elif isinstance(event, e.RatingImported):
         text = f"{event.player} imported at {points(event.rating)} in {event.kit}, with {event.games} games"
+        text += "" if event.deviation is None else f" and a deviation of {event.deviation:g}"
     elif isinstance(event, e.RatingAdjusted):
         text = f"{event.player} adjusted by {points(event.delta, '+')} in {event.kit}"
     elif isinstance(event, e.RulesChanged):
@@ -47,9 +68,17 @@ def event_in_words(event: e.Event) -> str:
     return f'{text}: "{reason}"' if reason else text
 
 
+def _part_in_words(line: Line) -> str:
+    partners = f"with {listed(line.teammates)}, " if line.teammates else ""
+    if line.place is None or (line.lost_to, line.beat) == (0, 0):
+        return f"{partners}{'met' if line.place is None else 'drew with'} {listed(line.opponents)}"
+    if len(line.opponents) in (line.lost_to, line.beat):
+        return f"{partners}{'beat' if line.beat else 'lost to'} {listed(line.opponents)}"
+    return f"{partners}took place {line.place} against {listed(line.opponents)}"
+
+
 def line_in_words(line: Line) -> str:
-    verbs = {"win": "beat", "loss": "lost to", "draw": "drew with", None: "met"}
-    parts = ["" if line.kind == "match" else line.kind, line.opponent and f"{verbs[line.result]} {line.opponent}"]
+    parts = ["" if line.kind == "match" else line.kind, _part_in_words(line) if line.opponents else ""]
     remarks = [line.note, "after a ruling" if line.corrected and line.kind != "voided" else "", line.reason]
     text, remark = ": ".join(filter(None, parts)), "; ".join(filter(None, remarks))
     return f"{text} ({remark})" if remark else text

@@ -9,6 +9,7 @@ import numpy as np
 
 from rating_ledger.domain.scores import composite, score_of
 from rating_ledger.domain.timeline import Timeline
+from rating_ledger.domain.values import DAWN_US
 from rating_ledger.projections.records import Column
 from rating_ledger.projections.replay.standings import Standings
 from rating_ledger.projections.standing_rows import StandingRow
@@ -37,6 +38,7 @@ class World(View):
 
     def __init__(self, timeline: Timeline, kits: Iterable[Kit]) -> None:
         self.position, self.rules, self.bans = timeline.known_at, timeline.rules, timeline.calendar.bans
+        self.settled_us = timeline.settled_us
         self.by_kit = {kit.name: kit for kit in sorted(kits, key=lambda kit: kit.name)}
         self.withheld: dict[str, Column] = {}  # By kit, whether each slot is kept off the boards though placed.
         self._boards: dict[str, list[_Ranked]] = {}
@@ -57,6 +59,14 @@ class World(View):
         found = ((kit, kit.roster.slot_of(player)) for kit in self.by_kit.values())
         standings = ((kit.name, kit.standings.take(np.array([slot]))) for kit, slot in found if slot is not None)
         return [row for name, standing in standings for row in standing.rows(name, [player])]
+
+    def deviations(self, kit: str, players: Sequence[str]) -> list[float]:
+        return [float(self.by_kit[kit].standings.deviations[self.by_kit[kit].roster.slot_of(p)]) for p in players]
+
+    def last_played_us(self, kit: str, above: float, up_to: float) -> int:
+        standings = self.by_kit[kit].standings
+        chosen = standings.begun & (standings.states["rating"] > above) & (standings.states["rating"] <= up_to)
+        return int(standings.states["last_played_us"].max(initial=DAWN_US, where=chosen))
 
     def page(self, board: str, offset: int, limit: int) -> Sequence[tuple[str, float]]:
         return [(player, rating) for _, player, rating in self._board(board)[offset : offset + limit]]
@@ -81,7 +91,7 @@ class World(View):
         descending, depth = -np.sort(-np.concatenate([np.empty(0), *ratings])), 4 * count
         while depth < len(descending) // 20:
             least = descending[depth]
-            candidates = {player for kit in self.by_kit for player, _ in self._listed_in(kit, least)}
+            candidates = {player for kit in self._in_composite() for player, _ in self._listed_in(kit, least)}
             overall = [(player, self._listed(self.rows_of(player))[OVERALL]) for player in candidates]
             top = {player: rating for _, player, rating in _ranked(overall)[:count]}
             if len(top) == count and score_of(min(top.values())) > score_of(least):
@@ -89,17 +99,20 @@ class World(View):
             depth *= 4
         return list(self.page(OVERALL, 0, count))
 
-    def _is_listed(self, row: StandingRow) -> bool:
-        return super()._is_listed(row) and not (self.withheld and self.withheld[row.kit][row.slot])
+    def _is_shown(self, row: StandingRow) -> bool:
+        return super()._is_shown(row) and not (self.withheld and self.withheld[row.kit][row.slot])
 
     def _board(self, board: str) -> list[_Ranked]:
         if board not in self._boards:
             self._boards[board] = _ranked(self._overall() if board == OVERALL else self._listed_in(board))
         return self._boards[board]
 
+    def _in_composite(self) -> list[str]:
+        return [name for name, kit in self.by_kit.items() if kit.standings.rules.in_composite]
+
     def _overall(self) -> list[tuple[str, float]]:
         placed = defaultdict(list)
-        for kit in self.by_kit:
+        for kit in self._in_composite():
             for player, rating in self._listed_in(kit):
                 placed[player].append(rating)
         return [(player, composite(kits, self.rules.composite_weights)) for player, kits in placed.items()]
@@ -107,8 +120,8 @@ class World(View):
     def _listed_in(self, name: str, least: float = -np.inf) -> list[tuple[str, float]]:
         if (kit := self.by_kit.get(name)) is None:
             return []
-        ratings = kit.standings.ratings
-        slots = np.flatnonzero(kit.standings.placed & ~self.withheld.get(name, np.False_) & (ratings >= least))
+        ratings, is_off = kit.standings.ratings, kit.standings.hidden | self.withheld.get(name, np.False_)
+        slots = np.flatnonzero(kit.standings.placed & ~is_off & (ratings >= least))
         pairs = zip(kit.roster.players_in(slots), ratings[slots].tolist(), strict=True)
         return [(player, rating) for player, rating in pairs if player not in self.bans]
 

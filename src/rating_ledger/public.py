@@ -12,7 +12,6 @@ from rating_ledger.adapters.ledger.seasons import SeasonTable
 from rating_ledger.adapters.ledger.trials import Sweep
 from rating_ledger.adapters.store.mapper import LedgerMapper
 from rating_ledger.adapters.work import Work
-from rating_ledger.domain.calculator import calculate
 from rating_ledger.domain.errors import BadInput, Conflict, LedgerError, NotFound, StalePreview, StoreError
 from rating_ledger.domain.events import (
     DecayTick,
@@ -32,10 +31,13 @@ from rating_ledger.domain.events import (
     parse_event,
 )
 from rating_ledger.domain.matchmaking import Waiting
+from rating_ledger.domain.sides import Side
 from rating_ledger.projections.views.boards import Leaderboard, Profile
+from rating_ledger.projections.views.calculator import calculate
 from rating_ledger.projections.views.comparison import WhatIf
 from rating_ledger.projections.views.explanation import Explanation
 from rating_ledger.projections.views.flags import Flag
+from rating_ledger.projections.views.prediction import Prediction
 from rating_ledger.projections.views.receipts import Receipt
 from rating_ledger.projections.views.standings import Change, Standing
 from rating_ledger.projections.views.statement import Statement
@@ -65,6 +67,7 @@ __all__ = [
     "Pairings",
     "PlayerBanned",
     "PlayerUnbanned",
+    "Prediction",
     "Profile",
     "RatingAdjusted",
     "RatingImported",
@@ -77,6 +80,7 @@ __all__ = [
     "RulesChanged",
     "SeasonEnded",
     "SeasonTable",
+    "Side",
     "StalePreview",
     "Standing",
     "Statement",
