@@ -10,7 +10,7 @@ from itertools import combinations
 from math import floor, inf, log
 from statistics import mean
 
-from tests.naive_ratings import MODELS, forecast, grown, score
+from tests.naive_ratings import LEAST_CHANCE, MODELS, forecast, grown, score
 
 NAMES = ["Bronze", "Silver", "Gold", "Platinum", "Diamond", "Master", "Grandmaster", "Legend"]
 TIERED = {
@@ -250,7 +250,7 @@ class Model:
     def forecast_scores(self, rules, sides, places, advantage):
         """A match's log loss and Brier score."""
         pairs = [(forecast(rules, sides, advantage, *p), score(places, *p)) for p in combinations(range(len(sides)), 2)]
-        pairs = [(min(max(p, 1e-13), 1 - 1e-13), float(s)) for p, s in pairs]
+        pairs = [(min(max(p, LEAST_CHANCE), 1 - LEAST_CHANCE), float(s)) for p, s in pairs]
         return mean(-s * log(p) - (1 - s) * log(1 - p) for p, s in pairs), mean((p - s) ** 2 for p, s in pairs)
 
     def k_for(self, standing, time):

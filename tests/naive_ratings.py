@@ -10,6 +10,7 @@ from math import exp, log, pi, sqrt
 from statistics import mean
 
 Q = 173.7178
+LEAST_CHANCE = exp(-29)
 
 
 def score(places, i, j):
@@ -74,7 +75,7 @@ def glicko2(rules, sides, places, _, advantage, i):
     for j, side in enumerate(sides):
         if j != i:
             weight, w = g(mean((p["deviation"] / Q) ** 2 for p in side)), 2 / (len(sides) * len(sides[i]))
-            expected = min(max(logistic(weight * float(r[i] - r[j]) / Q), 1e-13), 1 - 1e-13)
+            expected = min(max(logistic(weight * float(r[i] - r[j]) / Q), LEAST_CHANCE), 1 - LEAST_CHANCE)
             information += w * weight**2 * expected * (1 - expected)
             surprise += w * weight * (score(places, i, j) - expected)
     results = []

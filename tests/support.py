@@ -18,7 +18,7 @@ import psutil
 import pytest
 from pytest import approx
 
-from rating_ledger import MatchFinished, RatingImported
+from rating_ledger import MatchFinished, RatingImported, parse_event
 from rating_ledger.adapters import engines
 from rating_ledger.adapters.simulation import Ladder
 from tests.histories import START
@@ -36,6 +36,12 @@ def day(number):
 def win(winner, loser, on=1, match_id=None, **facts):
     facts = {"player_a": winner, "player_b": loser, "winner": winner, "at": day(on)} | facts
     return MatchFinished(match_id=match_id or f"match-{next(_serial)}", **facts)
+
+
+def game(*sides, on=1, match_id=None, **facts):
+    """Sides are best first, each a dict or its players with spaces between."""
+    sides = [s if isinstance(s, dict) else {"players": s.split(), "place": n} for n, s in enumerate(sides, 1)]
+    return parse_event({"match_id": match_id or f"match-{next(_serial)}", "at": day(on), "sides": sides} | facts)
 
 
 def veteran(player, rating, on=0, **facts):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rating_ledger import Checkpoint, DecayTick, Ledger
+from rating_ledger import Checkpoint, DecayTick, Ledger, Rules, parse_event
 from rating_ledger.adapters.store import codec
 from rating_ledger.adapters.store.tokens import hash_of
 from rating_ledger.domain.events import EVENT_TYPES
@@ -84,3 +84,23 @@ def test_every_type_of_event_has_a_topic():
 def test_older_shape_is_upcast_as_it_is_read(monkeypatch):
     monkeypatch.setitem(codec.TOPICS, "DecayTick.0", codec.Topic(DecayTick, lambda old: {"at": old["until"]}))
     assert codec.decode(2, "DecayTick.0", '{"until": "2024-01-01T00:00:00Z"}') == DecayTick(at=day(0))
+
+
+def test_rules_from_before_title_reach_are_still_those_that_a_preset_names(stored, target):
+    dated = Rules.preset("tiered").changed(k=24, placement_games=2)
+    with Ledger.open(target, rules=dated) as ledger:
+        assert ledger.rules().title_reach is None
+        again = {"type": "RulesChanged", "rules": {"extends": "tiered", "k": 24, "placement_games": 2}}
+        assert ledger.append(parse_event(again | {"at": "2024-01-25T00:00:00Z"})).duplicate
+        assert ledger.apply_rules(dated, at="2024-01-25T00:00:00Z").appended == 0
+        assert ledger.apply_rules(dated.changed(title_reach=300), at="2024-01-25T00:00:00Z").appended == 1
+        assert ledger.rules().title_reach == 300
+
+
+def test_rules_file_and_events_of_that_release_mean_what_they_did(folder):
+    shutil.copy(folder / "rules" / "ledger.sqlite", "ratings.db")
+    assert Rules.load(folder / "rules" / "tiered.toml") == Rules.preset("tiered").changed(title_reach=False)
+    with Ledger.open(rules="tiered") as ledger:
+        assert [entry.rules.season_keep for entry in ledger.rules_history()] == [0.5, 2, 0.5]
+        report = ledger.import_files(folder / "rules" / "events.jsonl")
+        assert (report.appended, report.duplicates, ledger.standings()[0].rating) == (0, 4, 1020)

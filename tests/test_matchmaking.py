@@ -1,11 +1,14 @@
 import json
 from datetime import timedelta
+from itertools import islice
 from random import Random
+from statistics import mean
 
 import pytest
 from freezegun import freeze_time
 
 from rating_ledger import Rules, Waiting
+from rating_ledger.domain import matchmaking
 from rating_ledger.domain.matchmaking import Seeker, pair_up, search_range
 from tests.support import day, veteran, win, write
 
@@ -93,3 +96,74 @@ def test_three_meetings_in_the_hour_block_a_fourth_across_kits(ledger):
 def test_queue_from_a_file(cli, local, text):
     (pairing,) = cli("matchmake", write("queue", text), "--json").json["pairings"]
     assert (pairing["player_a"], pairing["player_b"]) == ("a", "b")
+
+
+def line_ups(ledger, *queue):
+    return [sorted(map(sorted, p.sides)) for p in ledger.matchmake(queue, at=NOW).pairings]
+
+
+def in_party(name, *players, seconds=60):
+    return [waiting(player, seconds).model_copy(update={"party": name}) for player in players]
+
+
+def test_teams_are_formed_fairly_and_keep_parties_together(local):
+    local.apply_rules(RULES.changed(**{"kits.default.side_size": 2}), retroactive=True)
+    local.append_many(veteran(p, r) for p, r in zip("abcdz", [1100, 1090, 1020, 1000, 1900], strict=True))
+    assert line_ups(local, *(waiting(p, 60) for p in "abcdz")) == [[["a", "d"], ["b", "c"]]]
+    assert line_ups(local, *in_party("x", "a", "b"), waiting("c", 60), waiting("d", 60)) == [[["a", "b"], ["c", "d"]]]
+    assert line_ups(local, *(waiting(p, 60) for p in "abc"), waiting("d")) == []  # It accepts 50 points, not 100.
+    result = local.matchmake([*in_party("x", *"abc"), waiting("d", 60)], at=NOW)
+    assert {w.player for w in result.waiting if "party of 3 is too large" in (w.problem or "")} == set("abc")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_lobby_is_full_fits_its_sides_and_is_within_everyones_range(local, seed):
+    random = Random(seed)
+    sides, size = random.choice([(2, 2), (2, 3), (2, 5), (8, 1), (3, 2)])
+    local.apply_rules(RULES.changed(sides=sides, side_size=size), retroactive=True)
+    points = {f"p{n}": random.choice([1199, random.randrange(900, 1400)]) for n in range(120)}
+    local.append_many(veteran(player, rating) for player, rating in points.items())
+    players, parties = iter(points), []
+    while members := list(islice(players, random.randint(1, size))):
+        parties.append((members, random.choice([0, 20, 60])))
+    queue = [place for members, seconds in parties for place in in_party(members[0], *members, seconds=seconds)]
+    found = line_ups(local, *queue)
+    assert found and len(everyone := [p for match in found for side in match for p in side]) == len(set(everyone))
+    for match in found:
+        assert [len(side) for side in match] == [size] * sides
+        inside = [(m, s) for m, s in parties if any(set(m) <= set(side) for side in match)]
+        assert sum(len(members) for members, _ in inside) == sides * size
+        means = [mean(map(points.get, members)) for members, _ in inside]
+        for own, (_, seconds) in zip(means, inside, strict=True):
+            assert max(abs(own - other) for other in means) <= min(50 + 5 * seconds, 300) + 1e-9
+
+
+def test_parties_that_can_never_fit_take_no_quadratic_work(monkeypatch):
+    asked, real = [], matchmaking.packing
+    monkeypatch.setattr(matchmaking, "packing", lambda *arguments: asked.append(1) or real(*arguments))
+    duos = [Seeker(1000, n, f"p{n}", "x", 300, (f"q{n}",)) for n in range(3000)]
+    assert pair_up(RULES.changed(side_size=3), duos, {}) == []
+    assert 3000 <= len(asked) <= 6 * 3000
+
+
+def test_held_player_gets_an_opponent_who_can_lift_the_ceiling(local):
+    local.append_many([veteran("held", 1199), veteran("near", 1198), veteran("plat", 1240), veteran("far", 1500)])
+    assert pairs(local, waiting("near", 9), waiting("held"), waiting("plat")) == [("held", "plat")]
+    assert pairs(local, waiting("near", 9), waiting("held"), waiting("far")) == [("near", "held")]
+    local.apply_rules(RULES.changed(side_size=2), retroactive=True)
+    local.append_many([veteran("high", 1290), veteran("b", 1150)])
+    # The fairest sides would put Held beside Plat.
+    (match,) = line_ups(local, *(waiting(player, 60) for player in ("held", "plat", "high", "b")))
+    assert not any({"held", "plat"} <= set(side) for side in match)
+
+
+def test_profile_tells_of_a_title_match_only_while_one_is_open(ledger):
+    def messages():
+        return {"also promotes" in view.player("held").kits[0].ceiling_message for view in (ledger, ledger.replay())}
+
+    ledger.append_many([veteran("held", 1199), veteran("out of reach", 1500)])
+    assert messages() == {True}
+    ledger.append(veteran("rival", 1499))
+    assert messages() == {False}
+    ledger.append(win("x", "y", 14))
+    assert messages() == {True}

@@ -20,18 +20,26 @@ PLAYERS, KITS = ["ada", "ben", "cy", "dee", "eve"], ["sword", "axe"]
 
 
 def rules(placement_games):
-    return {"extends": "classic", "start": 1000.123, "k": 31.7, "placement_games": placement_games}
+    """In one kit it is the deviation that decides."""
+    axe = {"model": "openskill", "placement_games": 0, "placement_deviation": 480 - 10 * placement_games}
+    return {
+        "extends": "classic",
+        "start": 1000.123,
+        "k": 31.7,
+        "placement_games": placement_games,
+        "kits": {"axe": axe},
+    }
 
 
 def history(random):
     log, placement = [{"type": "RulesChanged", "rules": rules(2), "retroactive": True}], 2
     for number in range(45):
         at, player, chance = day(number).isoformat(), random.choice(PLAYERS), random.random()
-        matches = [event["match_id"] for event in log if "player_a" in event]
+        matches = [event["match_id"] for event in log if "kit" in event]
         if chance < 0.72 or number < 15:
-            a, b = random.sample(PLAYERS, 2)
-            event = {"match_id": f"m{number}", "at": at, "kit": random.choice(KITS), "player_a": a, "player_b": b}
-            event["winner"] = a
+            players = random.sample(PLAYERS, random.choice([2, 2, 3]))
+            sides = [{"players": [player], "place": place} for place, player in enumerate(players)]
+            event = {"match_id": f"m{number}", "at": at, "kit": random.choice(KITS), "sides": sides}
         elif chance < 0.86:
             event = {"type": "MatchVoided", "match_id": random.choice(matches), "reason": "x"}
         elif chance < 0.92:
@@ -59,7 +67,7 @@ def open_addresses(log, random):
     yield from (f"/?kit={kit}&at={day(random.randint(15, 45)).date()}" for kit in ["", *KITS])
     yield from (f"/player?id={player}&kit={kit}" for player in PLAYERS for kit in KITS)
     for position, event in enumerate(log, 1):
-        if "player_a" in event:
+        if "kit" in event:
             yield f"/v1/matches/{event['match_id']}?known_at={random.choice([position, len(log)])}"
             yield f"/match?id={event['match_id']}"
 

@@ -1,4 +1,4 @@
-"""An event-sourced rating ledger: exact Elo, tiers and leaderboards from a replayable log."""
+"""An event-sourced rating ledger: exact ratings, tiers and leaderboards from a replayable log."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

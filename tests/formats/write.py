@@ -7,10 +7,12 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
-from rating_ledger import Ledger, RatingsOptions, Rules
+from rating_ledger import BadInput, Ledger, RatingsOptions, Rules
 from tests.postgres import binaries, fresh_schema, running_postgres
 
 RESULTS = """date,winner,loser,kit
@@ -66,6 +68,20 @@ def fill(ledger, folder):
     }
 
 
+def fill_rules(folder):
+    """Rules as that release wrote them, one of them out of range, and a file whose ids depend on how it did."""
+    folder.mkdir()
+    (folder / "tiered.toml").write_text(Rules.preset("tiered").to_toml())
+    change = {"type": "RulesChanged", "rules": {"extends": "tiered"}, "retroactive": True}
+    lines = [change, *islice(matches(), 1), *(ruling | {"match_id": "m0"} for ruling in RULINGS)]
+    (folder / "events.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    with Ledger.open(folder / "ledger.sqlite", actor="mod") as ledger:
+        with suppress(BadInput):
+            ledger.apply_rules(Rules.preset("tiered").changed(season_keep=2), retroactive=True)
+        ledger.import_files(folder / "events.jsonl")
+    (folder / "ledger.sqlite.lock").unlink()
+
+
 def dump(server, url):
     """As statements that name no schema, so that they load into any."""
     schema = url.rpartition("%3D")[2]
@@ -76,6 +92,7 @@ def dump(server, url):
 
 def main(folder):
     folder.mkdir()
+    fill_rules(folder / "rules")
     with Ledger.open(folder / "ledger.sqlite", actor="mod") as ledger, (folder / "export.jsonl").open("wb") as out:
         expected = {"sqlite": fill(ledger, folder)}
         ledger.export(out)
