@@ -6,10 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from hashlib import md5
+from itertools import islice
 from pathlib import Path
+from random import Random
 
 from pydantic_core import to_json
 
+from rating_ledger import parse_event
 from rating_ledger.adapters.simulation import Ladder
 
 FOLDER = Path(__file__).parent.parent / "build" / "bench"
@@ -21,22 +24,48 @@ SHAPES = {
     "300-kits": {"kits": ["sword", *(f"kit-{n}" for n in range(299))]},
     "busy-players": {"unevenness": 3.5},
     "third-late": {"late_share": 0.33},
-    "long-ids": {},
 }
+TEAMS = {"T": (2, 5), "F": (8, 1)}  # Sides, and players on each.
+TEAM_MATCHES = 200_000
+
+
+def player_id(number):
+    return _random_id(f"player {number}")
+
+
+def match_id(number):
+    return _random_id(f"m-{number}")
+
+
+def _random_id(text):
+    return md5(text.encode()).hexdigest()[:16]
 
 
 def events(name):
-    """`name` is a size, or a shape of M."""
+    """`name` is a size, a shape of M, or one of `TEAMS`."""
     matches, players = SIZES.get(name, SIZES["M"])
-    ladder = replace(Ladder(matches, [f"player{n:06}" for n in range(players)], END), **SHAPES.get(name, {}))
+    ladder = Ladder(TEAM_MATCHES if name in TEAMS else matches, list(map(player_id, range(players))), END)
+    duels = replace(ladder, **SHAPES.get(name, {})).events()
+    found = (event | {"match_id": _random_id(event["match_id"])} if "match_id" in event else event for event in duels)
     if name == "newest-first":
-        return reversed(list(ladder.events()))
-    return map(_with_long_ids, ladder.events()) if name == "long-ids" else ladder.events()
+        return reversed(list(found))
+    return _in_teams(found, *TEAMS[name]) if name in TEAMS else found
 
 
-def _with_long_ids(event):
-    ids = event.keys() & {"match_id", "player_a", "player_b", "winner"}
-    return event | {field: md5(event[field].encode()).hexdigest() for field in ids}
+def _in_teams(events, sides, size):
+    """Each duel is filled up with players of earlier ones, so the keen still play the most."""
+    random, seen = Random(0), [player_id(n) for n in range(20)]
+    for event in events:
+        if "type" not in event:
+            winner, players = event.pop("winner", None), [event.pop("player_a"), event.pop("player_b")]
+            seen += players
+            while len(players) < sides * size:
+                players = list(dict.fromkeys([*players, random.choice(seen)]))
+            places = [1] * sides if event["ending"] == "draw" else range(1, sides + 1)
+            order = list(range(sides)) if winner != players[1] else [1, 0, *range(2, sides)]
+            event["sides"] = [{"players": players[n::sides], "place": places[order[n]]} for n in range(sides)]
+            event = {name: value for name, value in event.items() if not name.startswith("damage")}
+        yield event
 
 
 def _generated(name, write):
@@ -78,6 +107,12 @@ def as_lists(name):
                 {event["player_a"]: Winner.X, event["player_b"]: Winner.Y}.get(event.get("winner"), Winner.Draw)
             )
     return xs, ys, winners
+
+
+def as_sides(name, most):
+    """The first matches that were played out, each as its sides' players and their places."""
+    played = (event for event in map(parse_event, events(name)) if getattr(event, "ending", "aborted") != "aborted")
+    return [([side.players for side in match.line_up], match.places) for match in islice(played, most)]
 
 
 def fresh(name, copy_of=None):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from typer.main import get_command
 
-from benchmarks.histories import END, FOLDER, fresh
+from benchmarks.histories import END, FOLDER, fresh, player_id
 from benchmarks.timing import run, seconds
 from rating_ledger import Ledger, MatchFinished, Rules, Waiting
 from rating_ledger.adapters.cli.main import app_for
@@ -19,6 +19,7 @@ from rating_ledger.adapters.web.rendering import COOKIE
 RULES = Rules.preset("tiered").changed(k=28)
 GRID = {"k": [16, 24, 32, 40]}
 PAST = "2025-07-01T00:00:00Z"
+SIXTEEN = list(map(player_id, range(16)))
 _serial = count(1)
 
 
@@ -48,7 +49,7 @@ def new_match(a, b, late=timedelta()):
 
 
 def queue(size):
-    return [Waiting(player=f"player{n:06}", kit="sword", since=END) for n in range(size)]
+    return [Waiting(player=player_id(n), kit="sword", since=END) for n in range(size)]
 
 
 def _file(name, text):
@@ -57,7 +58,7 @@ def _file(name, text):
 
 
 def _results():
-    rows = (f"{soon().isoformat()},sword,player{n:06},player{n + 1:06}\n" for n in range(100))
+    rows = (f"{soon().isoformat()},sword,{player_id(n)},{player_id(n + 1)}\n" for n in range(100))
     return _file("results.csv", "at,kit,winner,loser\n" + "".join(rows))
 
 
@@ -101,6 +102,8 @@ def methods(ledger, match, player, other):
         "whatif": lambda: ledger.whatif(RULES),
         "sweep of 4": lambda: ledger.sweep(GRID),
         "matchmake 500": lambda: ledger.matchmake(waiting, at=END),
+        "predict 5 against 5": lambda: ledger.predict([SIXTEEN[:5], SIXTEEN[5:10]], "sword"),
+        "balance 16": lambda: ledger.balance(SIXTEEN, "sword"),
         "open": lambda: ledger.opener()().close(),
     }
     plain = "kits seasons rules rules_history checkpoint tokens live_tokens check_writable"
@@ -138,6 +141,7 @@ def commands(target, match, player, other):
         explain {match}; statement {player}; season show season-4; flags --limit 100; whatif --set k=28
         void {match} --reason x; reinstate {match} --reason x; correct {match} --duration 302 --reason x
         ban {other} --void-since {PAST} --reason x; unban {other} --reinstate --reason x; matchmake {waiting}
+        predict {player} {other} --kit sword; balance {" ".join(SIXTEEN)} --kit sword
         token create --scope read --name command; token list; token revoke command"""
     jobs = _commands(lines, target)
     show("commands", jobs | {"demo": partial(run, "demo", "--db", fresh("demo"))})
@@ -184,6 +188,8 @@ def routes(client, secret, match, player, other):
         "events/batch": lambda: [event() for _ in range(100)],
         "whatif": {"candidates": {"new": RULES.as_table()}},
         "sweep": {"grid": GRID},
+        "predict": {"sides": [SIXTEEN[:5], SIXTEEN[5:10]], "kit": "sword"},
+        "balance": {"players": SIXTEEN, "kit": "sword"},
         "pairings": {"queue": [waiting.model_dump(mode="json") for waiting in queue(500)]},
     }
     repeatable |= {f"POST {path}": call("POST", f"/v1/{path}", body) for path, body in bodies.items()}

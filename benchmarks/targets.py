@@ -1,10 +1,11 @@
 """The speed targets, each beside its peer, from one run.
 
-python -m benchmarks.targets [1 2 3 4 5 6 7 audit growth], or 1M for the first on M alone
+python -m benchmarks.targets [1 2 3 4 5 6 7 8 9 audit growth], or 1M for the first on M alone
 """
 
 import subprocess
 import sys
+from collections import defaultdict
 from datetime import timedelta
 from functools import cache, partial
 from itertools import count
@@ -13,9 +14,24 @@ from random import Random
 from statistics import median
 
 import evalica
+import glicko2
 import numpy as np
+from openskill.models import PlackettLuce
 
-from benchmarks.histories import END, FOLDER, SIZES, as_lists, fresh, jsonl, table
+from benchmarks.histories import (
+    END,
+    FOLDER,
+    SIZES,
+    TEAM_MATCHES,
+    TEAMS,
+    as_lists,
+    as_sides,
+    fresh,
+    jsonl,
+    match_id,
+    player_id,
+    table,
+)
 from benchmarks.timing import post_matches, run, seconds, seconds_and_peak, serving
 from rating_ledger import Ledger, MatchFinished, Rules
 from rating_ledger.adapters.engines import world_of
@@ -23,7 +39,7 @@ from rating_ledger.adapters.ledger.arguments import timeline_of
 from tests.postgres import binaries, fresh_schema, running_postgres
 
 NEW_RULES = Rules.preset("tiered").changed(k=28, decay_per_day=3)
-PLAYER = "player000007"
+PLAYER = player_id(7)
 
 
 def report(what, ours, peer, goal, unit="s"):
@@ -85,9 +101,12 @@ def replay(sizes="ML"):
             once(ledger)
 
     for size in sizes:
-        theirs, path = evalica_run(size), imported(size)[0]
+        (xs, ys, winners), path = as_lists(size), imported(size)[0]
+        elo = partial(evalica.elo, xs, ys, winners, initial=1500, k=32)
         with Ledger.open(path) as ledger:
-            report(f"1  replay of {size}", seconds(partial(once, ledger), runs=15), theirs, 10)
+            rounds = [(seconds(partial(once, ledger)), seconds(elo, 1, False)) for _ in range(5 if size == "M" else 3)]
+        ours, theirs = map(median, zip(*rounds, strict=True))
+        report(f"1  replay of {size}", ours, theirs, 10)
         report("   the same, opening and closing the ledger too", seconds(partial(from_closed, path), 15), theirs, 10)
 
 
@@ -116,7 +135,7 @@ def rebuilding():
 
 def voiding():
     with Ledger.open(fresh("scratch", imported("M")[0])) as ledger:
-        oldest = (f"m-{n}" for n in count(1))
+        oldest = map(match_id, count(1))
         ours = seconds(lambda: ledger.void(next(oldest), reason="benchmark"))
     report("5  void of the oldest matches in M, committed", ours, evalica_run("M"), 2)
 
@@ -147,13 +166,48 @@ def starting():
     report("7  leaderboard on L, whole process", ours, theirs, 0.5)
 
 
+def beside_a_model(what, name, rules, rate_sample, goal):
+    """The peer rates a sample, and its time is scaled up. The two take turns, so that a slow spell falls on both."""
+    matches, sample = TEAM_MATCHES if name in TEAMS else SIZES[name][0], as_sides(name, 20_000)
+    with Ledger.open(imported(name)[0]) as ledger:
+        rounds = [
+            (seconds(lambda: ledger.replay(rules)), seconds(partial(rate_sample, sample), 1, False)) for _ in range(5)
+        ]
+    ours, theirs = map(median, zip(*rounds, strict=True))
+    report(f"{what}  replay of {name} under {rules}", ours, theirs * matches / len(sample), goal)
+
+
+def openskill():
+    def rate(sample):
+        model = PlackettLuce()
+        ratings = defaultdict(model.rating)
+        for sides, places in sample:
+            for side, rated in zip(sides, model.rate([[ratings[p] for p in s] for s in sides], places), strict=True):
+                ratings.update(zip(side, rated, strict=True))
+
+    for name in "MTF":
+        beside_a_model(8, name, "openskill", rate, 200)
+
+
+def glicko():
+    def rate(sample):
+        players = defaultdict(glicko2.Player)
+        for ((a,), (b,)), places in sample:
+            one, other, score = players[a], players[b], (1 + places[1] - places[0]) / 2
+            rating, deviation = one.rating, one.rd
+            one.update_player([other.rating], [other.rd], [score])
+            other.update_player([rating], [deviation], [1 - score])
+
+    beside_a_model(9, "M", "glicko2", rate, 80)
+
+
 def audit():
     grid = {"k": [12, 16, 20, 24, 28, 32, 36, 40], "decay_per_day": [0, 1, 2, 3]}
     with Ledger.open(imported("M")[0]) as ledger:
         for what, call, goal in (
-            ("explain of the newest match", lambda: ledger.explain("m-1000000"), 2),
+            ("explain of the newest match", lambda: ledger.explain(match_id(1_000_000)), 2),
             ("statement, every kit", lambda: ledger.statements(PLAYER), 1),
-            ("preview of the oldest void", lambda: ledger.void("m-1", reason="benchmark", dry_run=True), 1),
+            ("preview of the oldest void", lambda: ledger.void(match_id(1), reason="benchmark", dry_run=True), 1),
             ("what-if with its comparison", lambda: ledger.whatif(NEW_RULES), 2),
             ("sweep of 32 candidates", lambda: ledger.sweep(grid), 0.5),
         ):
@@ -165,7 +219,7 @@ def small_jobs(size):
     random, clock = Random(0), count(1)
 
     def append(seconds_late):
-        n, (a, b) = next(clock), (f"player{n:06}" for n in random.sample(range(players), 2))
+        n, (a, b) = next(clock), map(player_id, random.sample(range(players), 2))
         at = END + timedelta(seconds=n - seconds_late)
         ledger.append(MatchFinished(match_id=f"new-{n}", at=at, kit="sword", player_a=a, player_b=b, winner=a))
 
@@ -177,9 +231,9 @@ def small_jobs(size):
             "append, seconds late": seconds(lambda: (append(0), append(10)), runs=300)
             - seconds(lambda: append(0), runs=300),
             "leaderboard page": seconds(lambda: ledger.leaderboard("sword", offset=board.total // 2), runs=100),
-            "explain, newest match": seconds(lambda: ledger.explain(f"m-{matches}"), runs=15),
+            "explain, newest match": seconds(lambda: ledger.explain(match_id(matches)), runs=15),
             "explain, median of 50 through the year": median(
-                seconds(partial(ledger.explain, f"m-{matches * n // 50}"), runs=3) for n in range(1, 51)
+                seconds(partial(ledger.explain, match_id(matches * n // 50)), runs=3) for n in range(1, 51)
             ),
             "rank": seconds(lambda: ledger.player(last), runs=100),
         }
@@ -200,7 +254,7 @@ def growth():
 
 
 PARTS = {"1": replay, "2": fold, "3": importing, "4": rebuilding, "5": voiding, "6": posting, "7": starting}
-PARTS |= {"audit": audit, "growth": growth, "1M": lambda: replay("M")}
+PARTS |= {"8": openskill, "9": glicko, "audit": audit, "growth": growth, "1M": lambda: replay("M")}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or list(PARTS)[:-1]:

@@ -20,6 +20,7 @@ from uuid import uuid4
 import uvloop
 
 import rating_ledger
+from benchmarks.histories import player_id
 
 COMMAND = str(Path(sys.executable).with_name("rating-ledger"))
 PACKAGE = Path(rating_ledger.__file__).parent
@@ -87,7 +88,7 @@ def post_matches(port, token, count, players=50_000, clients=32):
     head = f"POST /v1/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nContent-Length: "
     pending = [
         f'"match_id":"{prefix}-{n}","kit":"{random.choice(["sword", "axe", "bow", "crystal"])}","duration":61.5,'
-        f'"player_a":"player{a:06}","player_b":"player{b:06}","winner":"player{a:06}"}}'
+        f'"player_a":"{player_id(a)}","player_b":"{player_id(b)}","winner":"{player_id(a)}"}}'
         for n, (a, b) in enumerate(random.sample(range(players), 2) for _ in range(count))
     ][::-1]
 

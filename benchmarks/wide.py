@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import httpx
 
 from benchmarks import interfaces
-from benchmarks.histories import FOLDER, SHAPES, SIZES, fresh, jsonl
+from benchmarks.histories import FOLDER, SHAPES, SIZES, fresh, jsonl, match_id
 from benchmarks.interfaces import PAST, RULES, Subjects, new_match, show
 from benchmarks.timing import PACKAGE, post_matches, run, serving
 from rating_ledger import Ledger
@@ -44,7 +44,7 @@ def everything(size, target=None):
     show("commands", {"import": partial(run, "import", jsonl(size), "--db", target)})
     with Ledger.open(target) as ledger:
         best = [entry.player for entry in ledger.leaderboard("sword", limit=2).entries]
-        interfaces.methods(ledger, *(subjects := Subjects(f"m-{matches // 2}", *best)))
+        interfaces.methods(ledger, *(subjects := Subjects(match_id(matches // 2), *best)))
         secret = ledger.create_token("admin")[1]
     interfaces.commands(target, *subjects)
     with serving(target) as port, client_of(port) as client:
