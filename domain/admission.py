@@ -27,6 +27,7 @@ from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import LAST_POSITION, SECOND_US, iso, to_us
 
 _FUTURE_ALLOWANCE_US = 300 * SECOND_US
+_LATER_DETAILS = ("score_a", "score_b", "neutral", "last_played")
 Retractable = SeasonEnded | DecayTick | RatingImported | RatingAdjusted
 _ABOUT_A_MATCH = MatchFinished | MatchCorrected | MatchRuling
 
@@ -117,11 +118,11 @@ def needs_judging(is_new_match: Any, is_on_record: Any, at_us: Any, now_us: int)
     return ~is_new_match | is_on_record | is_refused(at_us, now_us)
 
 
-def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Container[int] = ()) -> int | None:
+def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Container[int] | None = None) -> int | None:
     """The position that already holds `event`, or None if it is new. Raises if it is refused.
 
-    `retracted_later` are positions that the rest of the same file retracts: their events are
-    that file's own, imported before, and must not come back because their identity is free.
+    An event of a file comes with `retracted_later`, the positions that the rest of that file retracts. Their events
+    are the file's own, imported before, and must not come back because their identity is free.
     """
     if isinstance(event, RulesChanged):
         event = _as_stored_before(event, past)
@@ -135,11 +136,12 @@ def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Contain
             return position
     else:
         for record in records:
-            if record.position in retracted_later and record.event == event:
+            if record.position in (retracted_later or ()) and record.event == event:
                 return record.position
         for record in records:
             if not (isinstance(event, Retractable) and past.about(f"{RETRACTION}{record.position}")):
-                return _same_or_conflict(event, record, _name(event))
+                is_fuller = retracted_later is not None and _only_adds_details(event, record.event)
+                return record.position if is_fuller else _same_or_conflict(event, record, _name(event))
     _check_new(event, past, now_us)
     return None
 
@@ -159,6 +161,13 @@ def differences(event: Event, other: Event) -> list[str]:
     if event.type != other.type:
         return ["type"]
     return [name for name, value in vars(event).items() if name != "event_id" and value != vars(other)[name]]
+
+
+def _only_adds_details(event: Event, stored: Event) -> bool:
+    """A file that is imported again adds nothing, although more of its columns are stored than when it first was."""
+    fields = set(differences(event, stored))
+    details = {*_LATER_DETAILS, *(["meta"] if "score_a" in fields else [])}  # JSON with scores was read as a table.
+    return fields <= details and all(getattr(stored, field) is None for field in fields)
 
 
 def _same_or_conflict(event: Event, first: Recorded, name: str) -> int:

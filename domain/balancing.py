@@ -1,8 +1,9 @@
 """Splitting groups of players into the fairest sides: those whose strongest and weakest are closest."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from math import inf
 from random import Random
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from rating_ledger.domain.models.model import Model
 EXACT_PLAYERS = 16
 _GROUPS_MOVED = 5  # From each of two sides, in one round of mending.
 _MOST_DEAD_ENDS = 5_000
+_MOST_CHOICES = 100
 _NO_BETTER = 1e-9
 
 Split = list[list[int]]
@@ -75,6 +77,28 @@ def packing(sizes: tuple[int, ...], rooms: tuple[int, ...], apart: int = 0) -> t
         return False
 
     return tuple(chosen) if place_the_rest() else None
+
+
+@lru_cache(maxsize=4096)
+def can_be_filled(sizes: tuple[int, ...], spare: tuple[int, ...], sides: int, apart: int) -> bool:
+    """Whether groups of these sizes, with some spare ones, fill the sides exactly.
+
+    `spare` counts the groups of each size from 1 up to that of a side. The first `apart` go on different sides.
+    """
+
+    def extras(size: int, room: int) -> Iterator[list[int]]:
+        """Each choice of spare parties that single players can top up."""
+        if size == 1:
+            yield from [[]] if room <= spare[0] else []
+        elif room <= sum(each * count for each, count in enumerate(spare[:size], 1)):
+            for count in range(min(spare[size - 1], room // size) + 1):
+                yield from ([size] * count + rest for rest in extras(size - 1, room - size * count))
+
+    for extra in islice(extras(len(spare), sides * len(spare) - sum(sizes)), _MOST_CHOICES):
+        parties = sorted([*(size for size in sizes[apart:] if size > 1), *extra], reverse=True)
+        if packing((*sizes[:apart], *parties), (len(spare),) * sides, apart) is not None:
+            return True
+    return False
 
 
 def _rooms(model: Model, sizes: Sequence[int], head_start: float) -> list[Room]:

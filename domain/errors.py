@@ -72,6 +72,9 @@ def describe_problems(found: Sequence[Any], fields: Iterable[str] = (), inner: I
             message = "it cannot hold a NUL character"
         elif problem["type"] == "too_long":
             message = f"too many. Give at most {problem['ctx']['max_length']:,}"
+        elif problem["type"] == "model_type":
+            known = (inner or {}).get(problem["loc"][0], ()) if problem["loc"] else fields
+            message = f"give an object{' with ' if known else ''}{', '.join(known)}, not {quoted(problem['input'])}"
         elif problem["type"] == "tuple_type":
             message = f"give a list, not {quoted(problem['input'])}"
         elif problem["type"] not in ("value_error", "json_invalid"):

@@ -93,11 +93,14 @@ class RatingImported(Frozen):
     at: Time
     deviation: Spread | None = if_given()
     volatility: Spread | None = if_given()
+    last_played: Time | None = if_given()  # In the other system. By default it is `at`.
 
     @model_validator(mode="after")
-    def _default_season_games(self) -> Self:
+    def _complete(self) -> Self:
         if self.season_games is None:
             self.__dict__["season_games"] = self.games
+        if self.last_played and self.last_played > self.at:
+            raise ValueError("last_played: it is after at, when the rating held. Leave it out, or mend one")
         return self
 
 

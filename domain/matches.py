@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from pydantic_core import from_json
 
 from rating_ledger.domain.errors import BadInput, quoted, suggest
-from rating_ledger.domain.sides import Side, check_sides, places_of, with_places, with_winner
+from rating_ledger.domain.sides import Side, amended_sides, check_sides, places_of, with_places
 from rating_ledger.domain.trace import NO_PLACE
 from rating_ledger.domain.values import (
     DEFAULT_KIT,
@@ -25,6 +25,7 @@ from rating_ledger.domain.values import (
 
 Ending = Literal["win", "draw", "timeout", "disconnect", "aborted"]
 _SAID_BY_SIDES = ("player_a", "player_b", "winner", "score_a", "score_b")
+_OF_SIDES = ("places", "scores", "left")
 _DAMAGES = ("damage_a", "damage_b")
 _SCORES = ("score_a", "score_b")
 
@@ -103,33 +104,43 @@ class MatchFacts(Frozen):
         return {name: getattr(self, name) for name in MatchFacts.model_fields if name != "type"}
 
     def amended(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """The facts with `changes` made, less what those plainly replace. Keys of `meta` not given stay."""
+        """The facts with `changes` made, less what those plainly replace. Keys of `meta` not given stay.
+
+        `places` and `scores`, with one for each side, and `left` change the sides that it has.
+        """
         facts, changes = self.facts(), dict(changes)
-        for name in changes.keys() - (facts.keys() - {"match_id"}):
+        for name in changes.keys() - (facts.keys() - {"match_id"}) - set(_OF_SIDES):
             raise BadInput(f"{quoted(name)} is not a fact that can be corrected.{suggest(name, facts)}")
         if isinstance(changes.get("meta"), dict):
             changes["meta"] = (self.meta or {}) | changes["meta"]
-        if changes.get("winner") is not None and self.ending in ("draw", "aborted"):
+        scores_decide = bool(changes.keys() & {"scores", *_SCORES}) and self._went_by_score()
+        is_decided_anew = scores_decide or any(changes.get(name) is not None for name in ("winner", "sides", "places"))
+        if is_decided_anew and self.ending in ("win", "draw", "aborted"):
             facts["ending"] = None
         if changes.get("sides") is not None:
-            facts |= dict.fromkeys([*_SAID_BY_SIDES, *_DAMAGES, *self._ending_unless_stated()])
-        elif self.sides and not changes.keys() & {"player_a", "player_b"}:
-            facts |= dict.fromkeys(_SAID_BY_SIDES) | {"sides": _amended_sides(self.sides, changes)}
-            changes.pop("winner", None)
-        else:
-            facts |= dict.fromkeys(["sides", *self._replaced_in_a_duel(changes)])
+            facts |= dict.fromkeys([*_SAID_BY_SIDES, *_DAMAGES])
+        elif self.sides or changes.keys() & _OF_SIDES:
+            of_sides = {name: changes.pop(name) for name in changes.keys() & {*_SAID_BY_SIDES, *_OF_SIDES}}
+            sides = with_places(self.line_up, [None] * len(self.places)) if scores_decide else self.line_up
+            sides = with_places(sides, [1] * len(sides)) if changes.get("ending") == "draw" else sides
+            facts |= dict.fromkeys(_SAID_BY_SIDES) | {"sides": amended_sides(sides, of_sides)}
+        elif scores_decide or self._loses_its_winner(changes):
+            facts["winner"] = None
         return facts | changes
 
-    def _ending_unless_stated(self) -> list[str]:
-        """A win or a draw only repeats the result, so it goes when that does."""
-        return ["ending"] if self.ending in ("win", "draw", "aborted") else []
+    def _went_by_score(self) -> bool:
+        """Whether it has scores that give its result. A winner who was named against them stays so."""
+        sides = self.line_up
+        by_score = places_of(with_places(sides, [None] * len(sides)), None)
+        is_ruled = self.ending == "disconnect" or (self.ending == "timeout" and self.damage_a is not None)
+        return sides[0].score is not None and by_score == self.places and not is_ruled
 
-    def _replaced_in_a_duel(self, changes: Mapping[str, Any]) -> list[str]:
-        ending, is_by_damage = changes.get("ending"), self.ending == "timeout" and self.damage_a is not None
-        if changes.keys() & _SCORES and self.ending != "disconnect" and not is_by_damage and ending is None:
-            return ["winner", *self._ending_unless_stated()]
-        is_decided_anew = ending == "timeout" or (self.ending == "timeout" and changes.keys() & _DAMAGES)
-        return ["winner"] if is_decided_anew or ending in ("draw", "aborted") else []
+    def _loses_its_winner(self, changes: Mapping[str, Any]) -> bool:
+        has_damage = self.damage_a is not None or bool(changes.keys() & _DAMAGES)
+        is_timeout = changes.get("ending") == "timeout" or (
+            self.ending == "timeout" and bool(changes.keys() & _DAMAGES)
+        )
+        return (is_timeout and has_damage) or changes.get("ending") in ("draw", "aborted")
 
     @field_validator("meta")
     @classmethod
@@ -164,6 +175,9 @@ def _from_sides(sides: Sequence[Side], given: Mapping[str, Any]) -> dict[str, An
         places = places_of(sides, "draw" if ending == "aborted" else ending)
         winner = None if places == [1, 1] else (a, b)[places.index(1)]
         facts |= dict(zip(_SAID_BY_SIDES, (a, b, winner, sides[0].score, sides[1].score), strict=True))
+        dealt, taken = (given[name] for name in _DAMAGES)
+        if ending == "timeout" and None not in (dealt, taken) and places != [1 + (dealt < taken), 1 + (dealt > taken)]:
+            raise ValueError("sides: damage decides a timeout, and gives another result. Mend one")
         is_level_by_score = sides[0].score is not None and sides[0].score == sides[1].score
         needs_a_winner = ending == "disconnect" or (ending == "timeout" and not is_level_by_score)
         says_more = any(side.left for side in sides) or (needs_a_winner and winner is None)
@@ -175,7 +189,8 @@ def _from_sides(sides: Sequence[Side], given: Mapping[str, Any]) -> dict[str, An
     for name in _SAID_BY_SIDES:
         is_as_read_back = facts.get("sides") and given[name] == facts[name]
         if given[name] is not None and not is_as_read_back:
-            raise ValueError(f"{name}: give either sides, or player_a and player_b with their result, but not both")
+            remedy = "The sides' order, places or scores say who won" if name == "winner" else "Leave it out"
+            raise ValueError(f"{name}: give either sides, or player_a and player_b with their result. {remedy}")
     return facts
 
 
@@ -216,9 +231,3 @@ def _decide_duel(match: MatchFacts, facts: dict[str, Any]) -> None:
         if match.score_a != match.score_b:
             facts["winner"] = match.player_a if match.score_a > match.score_b else match.player_b
         facts["ending"] = match.ending or ("win" if match.winner else "draw")
-
-
-def _amended_sides(sides: Sequence[Side], changes: Mapping[str, Any]) -> Sequence[Side]:
-    if changes.get("winner") is not None:
-        return with_winner(sides, changes["winner"])
-    return with_places(sides, [1] * len(sides)) if changes.get("ending") == "draw" else sides

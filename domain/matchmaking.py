@@ -1,7 +1,7 @@
 """Forming matches of the players who wait. The caller holds the queue; this holds no state."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import takewhile
@@ -9,7 +9,7 @@ from math import inf
 from operator import attrgetter
 from typing import NamedTuple
 
-from rating_ledger.domain.balancing import packing
+from rating_ledger.domain.balancing import can_be_filled
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import DEFAULT_KIT, SECOND_US, Frozen, Id, Time
 
@@ -93,13 +93,15 @@ class _Lobby:
         self.members, self.players = list[Seeker](), set[str]()
         self._lowest, self._highest = inf, -inf  # Of the members' ratings,
         self._least, self._most = -inf, inf  # and of those that they all accept.
+        self._spare = Counter[int]()  # By size, the seekers in reach who are not members.
         self._add(seeker)
 
     def fill_from(self, pools: _Pools) -> bool:
         seeker, wanted = self.members[0], self._rules.sides * self._rules.side_size
         spans = [(pool, _within_reach(pool, seeker, reach)) for (reach, _), pool in pools.items()]
-        in_reach = sum(len(span) * len(pool[0].players) for pool, span in spans if span)
-        if in_reach < wanted or len(seeker.players) > self._rules.side_size:
+        for pool, span in spans:
+            self._spare[len(pool[0].players) if span else 0] += len(span)
+        if len(seeker.players) > self._rules.side_size or not self._can_be_filled([]):
             return False
         if self._to_lift:
             above = [
@@ -120,18 +122,26 @@ class _Lobby:
         return len(self.players) >= enough
 
     def _fits(self, other: Seeker) -> bool:
-        rules, reach = self._rules, other.search_range
         if other.player in self.players:
             return True  # It is passed over, and says nothing about those beyond it.
         is_accepted = self._least <= other.rating <= self._most
-        accepts = self._highest - other.rating <= reach and other.rating - self._lowest <= reach
-        if not (is_accepted and accepts and len(self.players) + len(other.players) <= rules.sides * rules.side_size):
-            return False
-        if not other.mates:
+        accepts = max(self._highest - other.rating, other.rating - self._lowest) <= other.search_range
+        return is_accepted and accepts and self._can_be_filled([len(other.players)])
+
+    def _can_be_filled(self, joining: list[int]) -> bool:
+        """Taking the nearest is not enough: one single player among parties of two would leave a gap for ever."""
+        sides, side_size = self._rules.sides, self._rules.side_size
+        room = sides * side_size - len(self.players) - sum(joining)
+        if (
+            len(self.players) == len(self.members)
+            and joining in ([], [1])
+            and 0 <= room <= self._spare[1] - len(joining)
+        ):
             return True
-        sizes, apart = [len(each.players) for each in (*self.members, other)], 2 if self._to_lift else 0
-        parties = sizes[:apart] + sorted((size for size in sizes[apart:] if size > 1), reverse=True)
-        return packing(tuple(parties), (rules.side_size,) * rules.sides, apart) is not None
+        sizes = [len(member.players) for member in self.members] + joining
+        apart = min(len(sizes), 2) if self._to_lift else 0
+        spare = (min(self._spare[size] - joining.count(size), room // size) for size in range(1, side_size + 1))
+        return room >= 0 and can_be_filled((*sizes[:apart], *sorted(sizes[apart:])), tuple(spare), sides, apart)
 
     def _is_a_rematch(self, other: Seeker) -> bool:
         rules, is_last = (
@@ -143,6 +153,7 @@ class _Lobby:
     def _add(self, seeker: Seeker) -> None:
         self.members.append(seeker)
         self.players.update(seeker.players)
+        self._spare[len(seeker.players)] -= 1
         self._lowest, self._highest = min(self._lowest, seeker.rating), max(self._highest, seeker.rating)
         self._least = max(self._least, seeker.rating - seeker.search_range)
         self._most = min(self._most, seeker.rating + seeker.search_range)

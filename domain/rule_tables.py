@@ -45,6 +45,8 @@ def with_settings(table: Table, settings: Mapping[str, Any]) -> Table:
             change = {path.pop(): change}
         if path[:1] == ["kits"] and path[1:]:
             kit, kits = ".".join(path[1:]), table.get("kits", {})
+            if not (isinstance(kits, dict) and isinstance(kits.get(kit, {}), dict)):
+                raise BadInput("kits: give a table for each kit, or dotted keys such as kits.sumo.k.")
             table = table | {"kits": kits | {kit: change if key == "extends" else merged(kits.get(kit, {}), change)}}
         elif path:
             raise BadInput(f"{quoted(dotted)} is not a setting. Write it like k, glicko2.tau or kits.sumo.k.")

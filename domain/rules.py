@@ -196,9 +196,11 @@ class RuleSet(Frozen):
         return self.parse(table)._stating_reach(self.states_reach or "title_reach" in settings)
 
     def with_kit(self, kit: str, rules: "RuleSet") -> Self:
-        """A copy in which one kit is played as `rules` would have it."""
+        """A copy in which one kit is played as `rules` would have it. Unless they give it a shape, it keeps its own."""
         own = of_a_kit(rules.of(kit).as_table())
-        if rules.of(None) == self.of(None):
+        if (own["sides"], own["side_size"]) == (2, 1):
+            own |= {"sides": self.of(kit).sides, "side_size": self.of(kit).side_size}
+        if rules.of(None) == self.of(None) and (kit in rules.kits or kit not in self.kits):
             own = rules.kits.get(kit, {})  # So that it goes on following the keys above it.
         return self.changed(kits=self.kits | {kit: own})
 

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -75,7 +75,35 @@ def places_of(sides: Sequence[Side], ending: str | None) -> list[int]:
     return _counted([-(side.score or 0) if side.place is None else side.place for side in sides])
 
 
-def with_winner(sides: Sequence[Side], winner: object) -> list[Side]:
+def amended_sides(sides: Sequence[Side], changes: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """With a correction's `winner`, `places`, `scores` and `left`, or its duel's fields. They are not yet checked."""
+    if changes.get("winner") is not None:
+        sides = _with_winner(sides, changes["winner"])
+    amended = [side.model_dump() for side in sides]
+    for name in changes.keys() & {"places", "scores"}:
+        if not isinstance(changes[name], list | tuple) or len(changes[name]) != len(sides):
+            raise BadInput(
+                f"{name}: give a list of {len(sides)}, one for each side in the order that they were reported."
+            )
+        amended = [side | {name[:-1]: value} for side, value in zip(amended, changes[name], strict=True)]
+    for name in changes.keys() & {"player_a", "player_b", "score_a", "score_b"}:
+        side = amended[name.endswith("b")]
+        if len(sides) > 2 or (name.startswith("player") and side["players"][1:]):
+            raise BadInput(f"{name}: only a duel has it. Give the sides anew, or their scores.")
+        side |= (
+            {"score": changes[name]}
+            if name.startswith("score")
+            else {"players": [changes[name]], "left": side.get("left") and [changes[name]]}
+        )
+    if "left" in changes:
+        left, everyone = changes["left"] or [], [player for side in amended for player in side["players"]]
+        if not isinstance(left, list | tuple) or any(player not in everyone for player in left):
+            raise BadInput(f"left: give a list of players who were in this match, not {quoted(left)}.")
+        amended = [side | {"left": [player for player in side["players"] if player in left]} for side in amended]
+    return amended
+
+
+def _with_winner(sides: Sequence[Side], winner: object) -> list[Side]:
     """The winner's side is first alone, and the others keep their order."""
     if not any(winner in side.players for side in sides):
         raise BadInput(f"winner: {quoted(winner)} did not play in this match.")

@@ -140,12 +140,17 @@ def mark_active(state: State, at_us: int) -> None:
     state.settled_days = 0
 
 
-def import_rating(rules: Settings, state: State, at_us: int, rating: float, games: int, season_games: int) -> None:
+def import_rating(rules: Settings, state: State, rating: float, games: int, season_games: int) -> None:
     state.rating = conformed(rules, rating)
     state.games = games
     state.season_games = season_games
     state.returning_left = 0
-    mark_active(state, at_us)
+
+
+def import_idleness(state: State, at_us: int, idle_us: int) -> None:
+    """The rating held at `at_us`, so no decay is owed for the days before."""
+    state.last_played_us = at_us - idle_us
+    state.settled_days = idle_days(state, at_us)
 
 
 def import_deviation(rules: Settings, state: State, deviation: float, volatility: float) -> None:

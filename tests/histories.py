@@ -125,6 +125,7 @@ class History:
             case "RatingImported":
                 rating = random.choice([1199, 1199, 1011, 1011, 1029, 999, 1200, 1035, 1599, 50, 1003.5, 2100])
                 event |= random.choice([{}, {"deviation": 60}, {"deviation": 700, "volatility": 0.05}])
+                event |= {"last_played": (START - timedelta(days=40)).isoformat()} if random.random() < 0.1 else {}
                 return event | standing | {"rating": rating, "games": random.choice([0, 9, 30, 200]), "at": self.time()}
             case "RatingAdjusted":
                 delta = random.choice([1, -1, 2.5, 200, -1000])

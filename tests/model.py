@@ -178,7 +178,8 @@ class Model:
                 self.set_rating(standing, event["rating"])
                 self.set_deviation(standing, event)
                 standing.update(games=event["games"], season_games=event.get("season_games", event["games"]))
-                standing.update(run=0, last=time, settled=0)
+                last = datetime.fromisoformat(event.get("last_played", event["at"]))
+                standing.update(run=0, last=last, settled=(time - last).days)
             case "RatingAdjusted":
                 standing = self.standing(event["player"], event["kit"], time)
                 self.settle(standing, time)

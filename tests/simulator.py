@@ -255,18 +255,21 @@ class Simulation:
             )
 
     def check_prediction(self, _):
-        """What it says that a side would win is what the model gives that side for winning."""
+        """What it says that a side would win or lose is what the model gives that side for doing so."""
         kit, at = (
             self.random.choice(self.history.kits),
             self.history.now + timedelta(hours=self.random.choice([0, 400])),
         )
         sides = [side["players"] for side in self.history.sides("win")]
         prediction = self.ledger.predict(sides, kit, at=at)
-        order = sorted(range(len(sides)), key=lambda n: (n > 0, -prediction.sides[n].strength))
+        has_won = self.random.random() < 0.5
+        order = sorted(range(len(sides)), key=lambda n: ((n > 0) == has_won, -prediction.sides[n].strength))
         line_up = [{"players": players, "place": order.index(n)} for n, players in enumerate(sides)]
         results = Model([*self.log, {"match_id": "?", "at": at.isoformat(), "kit": kit, "sides": line_up}]).results["?"]
         for stake in prediction.sides[0].players:
-            assert (stake.rating, stake.rating + stake.win) == approx(results[stake.player], abs=1e-6)
+            assert (stake.rating, stake.rating + (stake.win if has_won else stake.loss)) == approx(
+                results[stake.player], abs=1e-6
+            )
 
     def check_season(self, model):
         assert [season.season for season in self.ledger.seasons()] == list(model.seasons)

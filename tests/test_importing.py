@@ -158,7 +158,7 @@ def test_player_whose_id_looks_like_a_side_is_the_player(local):
     ("text", "message"),
     [
         ("date,timestamp,winner,loser\n", "at could be 'date' or 'timestamp'. Choose with --map at=COLUMN"),
-        ("when,who\n1,2\n", "no column for at, player_a, player_b"),
+        ("where,who\n1,2\n", "no column for at, player_a, player_b"),
         ("date,winner,loser\n13/03/2025,a,b\n03/14/2025,a,b\n", "on line 2 has the day first"),
         ("date,winner,loser\nMarch 2025,a,b\n", ":2: at: 'March 2025' is not a date"),
         ("date,winner,loser\n2025-03-13 10:00 EST,a,b\n", "EST names more than one zone"),

@@ -1,6 +1,7 @@
 import json
 from datetime import timedelta
-from itertools import islice
+from functools import cache
+from itertools import compress, islice, product
 from random import Random
 from statistics import mean
 
@@ -139,11 +140,27 @@ def test_every_lobby_is_full_fits_its_sides_and_is_within_everyones_range(local,
 
 
 def test_parties_that_can_never_fit_take_no_quadratic_work(monkeypatch):
-    asked, real = [], matchmaking.packing
-    monkeypatch.setattr(matchmaking, "packing", lambda *arguments: asked.append(1) or real(*arguments))
+    asked, real = [], matchmaking.can_be_filled
+    monkeypatch.setattr(matchmaking, "can_be_filled", lambda *arguments: asked.append(1) or real(*arguments))
     duos = [Seeker(1000, n, f"p{n}", "x", 300, (f"q{n}",)) for n in range(3000)]
     assert pair_up(RULES.changed(side_size=3), duos, {}) == []
-    assert 3000 <= len(asked) <= 6 * 3000
+    assert len(asked) == 3000
+
+
+@pytest.mark.parametrize(("sides", "size"), [(2, 2), (2, 3), (3, 2), (2, 4)])
+def test_match_is_formed_whenever_the_parties_allow_one(sides, size):
+    for sizes in (each for count in range(2, 6) for each in product(range(1, size + 1), repeat=count)):
+        seekers = [
+            Seeker(1000, n, f"p{n}", "x", 50, tuple(f"m{n}-{m}" for m in range(1, s))) for n, s in enumerate(sizes)
+        ]
+        choices = product(range(sides + 1), repeat=len(sizes))  # The last side is the bench.
+        exists = any(all(sum(compress(sizes, map(side.__eq__, c))) == size for side in range(sides)) for c in choices)
+        assert bool(pair_up(shaped(sides, size), seekers, {})) == exists, sizes
+
+
+@cache
+def shaped(sides, size):
+    return RULES.changed(sides=sides, side_size=size)
 
 
 def test_held_player_gets_an_opponent_who_can_lift_the_ceiling(local):

@@ -40,6 +40,11 @@ def side(players, **facts):
         ({"sides": [side("a c", place=1), side("b", place=2)], "damage_a": 3}, "damage_a: only a duel"),
         ({"sides": [side(f"a{n} b{n}", place=n) for n in range(501)]}, "sides: 1,002 players are too many"),
         ({"sides": [side(f"a{n}", place=n) for n in range(1001)]}, "sides: too many. Give at most 1,000"),
+        ({"sides": [["a"], ["b"]]}, "sides.0: give an object with players, place"),
+        (
+            {"sides": [side("a", place=1), side("b", place=1)], "ending": "timeout", "damage_a": 1, "damage_b": 9},
+            "damage decides",
+        ),
         ({**DUEL, "score_a": 1}, "score_a, score_b: give both"),
         ({"winner": "a"}, "player_a: missing.*or sides"),
     ],
@@ -107,10 +112,29 @@ def test_correction_names_a_winner_a_draw_or_new_sides(local, cli):
     assert set(ratings(local).values()) == {1000}
     cli("correct", "m", "--side", "a", "--side", "z", "--reason", "it was a duel")
     assert ratings(local) == {"a": 1020, "z": 980}
-    cli("correct", "m", "--score-a", 1, "--score-b", 2, "--reason", "the scores decide")
-    assert ratings(local) == {"a": 980, "z": 1020}
     with pytest.raises(BadInput, match="winner: 'q' did not play"):
         local.correct(local.append(game("a b", "c")).match_id, {"winner": "q"}, reason="x")
+
+
+@pytest.mark.parametrize(
+    ("record", "correct", "expected"),
+    [
+        ("a b --score-a 5 --score-b 3", "--score-b 6", {"a": 980, "b": 1020}),
+        ("a b --score-a 5 --score-b 3", "--scores 4,4", {"a": 1000, "b": 1000}),
+        ("a b --winner a --score-a 3 --score-b 5", "--score-b 6", {"a": 1020, "b": 980}),
+        ("a b --winner a", "--score-a 1 --score-b 2", {"a": 1020, "b": 980}),
+        ("a b --winner a --duration 5", "--left a", {"a": 980, "b": 980}),
+        ("--side a --side b --left b --duration 5", "--player-b c", {"a": 1020, "c": 980}),
+        ("--side a --side b --left b --duration 5", "--left=", {}),
+        ("--side a --side b --scores 5,3 --left a", "--score-a 2", {"a": 980, "b": 1020}),
+        ("--side a,b --side c --scores 5,3", "--scores 1,3", {"a": 980, "b": 980, "c": 1020}),
+        ("--side a --side b --side c", "--places 2,2,1", {"a": 990, "b": 990, "c": 1020}),
+    ],
+)
+def test_correction_changes_only_what_it_names(cli, local, record, correct, expected):
+    cli("record", *record.split(), "--id", "m")
+    cli("correct", "m", *correct.split(), "--reason", "x")
+    assert ratings(local) == expected
 
 
 def test_record_takes_sides_places_scores_and_leavers(cli):

@@ -16,9 +16,9 @@ from rating_ledger.adapters.cli.options import (
     text,
     time,
 )
-from rating_ledger.adapters.cli.output import emit, moment, safe, table
+from rating_ledger.adapters.cli.output import emit, moment, safe, say, table
 from rating_ledger.adapters.files.rules import Rules
-from rating_ledger.domain.errors import BadInput
+from rating_ledger.domain.errors import BadInput, quoted, suggest
 from rating_ledger.domain.rule_tables import settings_in_words
 
 if TYPE_CHECKING:
@@ -82,7 +82,22 @@ def apply(
     """Change the rules, from a time on or for all history."""
     if retroactive == (start is not None):
         raise BadInput("Give either --from TIME or --retroactive.")
-    return ledger.apply_rules(rules, at=time(start, "--from"), retroactive=retroactive, reason=reason, **options)
+    old, new = ledger.rules(), Rules.load(rules)
+    note_unplayed_kits(ledger, new)
+    effect = ledger.apply_rules(new, at=time(start, "--from"), retroactive=retroactive, reason=reason, **options)
+    if changed := settings_in_words({key: value for key, (_, value) in old.differences(new).items()}):
+        if effect.appended:
+            say(f"This sets {changed}.", err=True)
+        elif old.is_meant_by(new):
+            say(f"The stored rules are older than title_reach. To adopt {changed}, write it in the file.", err=True)
+    return effect
+
+
+def note_unplayed_kits(ledger: "Ledger", rules: Rules) -> None:
+    """A kit may get its rules before its first match, but a near miss is more likely a slip."""
+    played = ledger.kits()
+    for kit in sorted(rules.kits.keys() - {*played, *ledger.rules().kits}) if played else ():
+        say(f"Nothing has been played in {quoted(kit)}.{suggest(kit, played)}", err=True)
 
 
 def _in_words(entry: "RulesEntry") -> str:

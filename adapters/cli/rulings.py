@@ -26,7 +26,7 @@ from rating_ledger.adapters.cli.options import (
     text,
     time,
 )
-from rating_ledger.adapters.cli.sides import sides_of
+from rating_ledger.adapters.cli.sides import changes_to_sides, sides_of
 from rating_ledger.adapters.ledger.arguments import RulingOptions
 from rating_ledger.adapters.ledger.effects import Effect
 from rating_ledger.adapters.ledger.ledger import Ledger
@@ -98,10 +98,24 @@ def correct(
     neutral: Annotated[bool | None, Option(help="Whether the first side had no advantage.")] = None,
     meta: Meta = None,
 ) -> Effect:
-    """Replace some of a match's facts. The others stay. --winner puts that player's side first."""
-    given = {"winner": winner, "ending": ending, "player_a": player_a, "player_b": player_b, "kit": kit, "at": time(at)}
+    """Replace some of a match's facts. The others stay.
+
+    --winner puts that player's side first. --places, --scores and --left change the sides that the match has, and
+    --left "" means nobody. --side replaces them all.
+    """
+    given = {
+        "winner": winner,
+        "ending": ending,
+        "player_a": player_a,
+        "player_b": player_b,
+        "kit": kit,
+        "at": time(at),
+        "neutral": neutral,
+    }
     numbers = {"duration": duration, "damage_a": damage_a, "damage_b": damage_b, "score_a": score_a, "score_b": score_b}
-    line_up = {"sides": sides_of(side, places, scores, left, ending), "neutral": neutral}
+    line_up = (
+        {"sides": sides_of(side, places, scores, left, ending)} if side else changes_to_sides(places, scores, left)
+    )
     stated = given | numbers | line_up | {"meta": pairs(meta, "--meta", "server=eu-1") or None}
     if not (facts := {name: value for name, value in stated.items() if value is not None}):
         raise BadInput("Say what was wrong, with an option such as --winner.")

@@ -40,13 +40,22 @@ def sides_of(
     return sides
 
 
-def _numbers(text: str | None, flag: str, count: int) -> list[float]:
+def changes_to_sides(places: str | None, scores: str | None, left: Sequence[str] | None) -> dict[str, Any]:
+    """For a correction that keeps the players."""
+    given = {"places": places, "scores": scores}
+    changes: dict[str, Any] = {name: _numbers(text, f"--{name}") for name, text in given.items() if text is not None}
+    return changes | ({"left": [player for text in left for player in players_in(text)]} if left else {})
+
+
+def _numbers(text: str | None, flag: str, count: int | None = None) -> list[float]:
     if text is None:
         return []
     try:
         numbers = [plain(float(part)) for part in text.split(",")]
     except ValueError:
         numbers = []
-    if len(numbers) != count:
-        raise BadInput(f"{flag}: give {count} numbers with commas between, one for each side, not {quoted(text)}.")
+    if not numbers or count not in (None, len(numbers)):
+        raise BadInput(
+            f"{flag}: give {count or 'the'} numbers with commas between, one for each side, not {quoted(text)}."
+        )
     return numbers

@@ -19,6 +19,7 @@ from rating_ledger.adapters.cli.options import (
     text,
 )
 from rating_ledger.adapters.cli.output import print_json, save_csv, save_text, say
+from rating_ledger.adapters.cli.rules import note_unplayed_kits
 from rating_ledger.adapters.files.columns import columns
 from rating_ledger.adapters.files.rules import Rules
 from rating_ledger.domain.errors import BadInput
@@ -59,6 +60,8 @@ def whatif(
             (", ".join(filter(None, [name, settings_in_words(changed)])), base.changed(**for_kit(changed, kit)))
             for name, base in bases
         ]
+        for _, candidate in candidates:
+            note_unplayed_kits(ledger, candidate)
         swept = ledger.sweep(grid, candidates[0][1], holdout=holdout, kit=kit) if grid else None
         if swept:
             candidates = [(settings_in_words(swept.trials[0].settings), swept.best)]

@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import IO
 
+from rating_ledger.adapters.files import dates
 from rating_ledger.adapters.files.cells import BLANKS, number, pick
-from rating_ledger.adapters.files.headings import Headings, listed
+from rating_ledger.adapters.files.formats import kind_of, table_of
+from rating_ledger.adapters.files.headings import Headings, columns_named, listed
 from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
 from rating_ledger.adapters.files.parsing import Parsed, Problem
+from rating_ledger.adapters.files.rejects import rejected_balances
 from rating_ledger.adapters.files.source import Source
+from rating_ledger.adapters.files.spellings import Spellings
 from rating_ledger.adapters.files.staging import Reading, Staged, batched
-from rating_ledger.adapters.files.tables import kind_of, table_of
+from rating_ledger.adapters.files.tables import Table
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import RatingImported, checked
@@ -28,7 +32,9 @@ _PER_KIT = {
     "season_games": "seasongames",
     "deviation": "deviation rd ratingdeviation sigma",
     "volatility": "volatility vol",
+    "last_played": "lastplayed lastplayedat lastgame lastmatch",
 }
+_NUMBERS = [name for name in _PER_KIT if name != "last_played"]
 _SPREADS = ("deviation", "volatility")
 _HEADINGS = {
     "player": "player playerid playeruuid uuid userid id",
@@ -66,6 +72,20 @@ def _check_needs_no_deviation(name: str, rules: RuleSet, kit: str) -> None:
         )
 
 
+def _dates_of(name: str, table: Table, columns: Sequence[int], options: ReadOptions) -> dates.Dates:
+    form = dates.date_format_named(options.date_format)
+    if columns and form is None:
+        cells = [
+            (line, cell)
+            for line, row in table.rows()
+            for i in columns
+            for cell in row[i : i + 1]
+            if dates.EITHER_WAY.search(cell)
+        ]
+        form = dates.settle_order(name, cells) if cells else None
+    return dates.Dates(dates.zone_named(options.timezone), form)
+
+
 def stage_balances(
     how: RatingsOptions,
     at: datetime,
@@ -73,6 +93,7 @@ def stage_balances(
     names: dict[str, str],
     source: Source,
     options: ReadOptions,
+    spellings: Spellings,
     spool: IO[bytes],
     work: Work,
 ) -> Staged:
@@ -81,11 +102,13 @@ def stage_balances(
     by_kit = {field: "" for field in mapped if ":" in field and field.partition(":")[0] in _PER_KIT}
     headings, kind = Headings(_HEADINGS | by_kit, mapped), kind_of(source, options.sheet)
     table = table_of(source, kind, options, lambda cells: headings.recognise(cells) + len(_kit_columns(cells[:1000])))
-    columns = headings.locate(source.name, table.header)
+    ignored = {index for column in options.ignore for index in columns_named(source.name, table.header, column)}
+    header = ["" if index in ignored else cell for index, cell in enumerate(table.header)]
+    columns = headings.locate(source.name, header)
     if not any(field.startswith("rating") for field in mapped) and not {"kit", "rating"} <= columns.keys():
-        wide = _kit_columns(table.header) | mapped
+        wide = {**_kit_columns(header), **mapped}
         columns = Headings(_HEADINGS | dict.fromkeys(wide.keys() - _HEADINGS.keys(), ""), wide).locate(
-            source.name, table.header
+            source.name, header
         )
     if "player" not in columns and "name" in columns:
         columns["player"] = columns.pop("name")
@@ -114,12 +137,19 @@ def stage_balances(
         if how.deviation is None and f"deviation{kit}" not in columns and (kit or "kit" not in columns):
             _check_needs_no_deviation(source.name, rules.of(kit[1:] or options.kit or DEFAULT_KIT), kit)
 
+    clock = _dates_of(
+        source.name, table, [i for field, i in columns.items() if field.startswith("last_played")], options
+    )
+
+    def last_played(cell: str) -> datetime | None:
+        return None if cell.lower() in (*BLANKS, "0", "never") else min(clock.read(cell, "last_played"), at)
+
     def balances(fields: Mapping[str, str]) -> Iterator[RatingImported]:
         for kit in kits:
             kit_name = kit[1:] or fields.get("kit") or options.kit or DEFAULT_KIT
             own = rules.of(kit_name)
             # Under Elo, a file's deviations are taken only if they are asked for.
-            wanted = (name for name in _PER_KIT if name not in _SPREADS or own.has_deviation or name + kit in mapped)
+            wanted = (name for name in _NUMBERS if name not in _SPREADS or own.has_deviation or name + kit in mapped)
             cells = {name: fields.get(name + kit, "") for name in wanted}
             values = {
                 name: plain(number(name + kit, cell, table.decimal_comma, in_thousands=name not in _SPREADS))
@@ -140,12 +170,13 @@ def stage_balances(
             if deviation is None and own.has_deviation:
                 raise BadInput(f"deviation{kit}: empty. Give one, or --deviation N for rows without one.")
             facts = {
-                "player": fields["player"],
+                "player": spellings.of(fields["player"]),
                 "kit": kit_name,
                 "rating": values["rating"] + (0 if how.source_start is None else own.start - how.source_start),
                 "games": how.games if games is None else games,
-                "season_games": values.get("season_games"),
+                "season_games": values.get("season_games", how.season_games),
                 "at": at,
+                "last_played": last_played(fields.get(f"last_played{kit}", fields.get("last_played", ""))),
                 "deviation": deviation,
                 "volatility": values.get("volatility"),
             }
@@ -164,7 +195,7 @@ def stage_balances(
                     raise BadInput("this last row looks like a total. Remove it, or move it up if it is a player.")
                 found = list(balances(fields)) if fields else []
                 if fields and fields.get("name"):
-                    names[checked_id(fields["player"], "player")] = checked_id(fields["name"], "name")
+                    names[checked_id(spellings.of(fields["player"]), "player")] = checked_id(fields["name"], "name")
             except BadInput as error:
                 parsed.problems.append(Problem(source.name, line, str(error)))
             else:
@@ -175,6 +206,6 @@ def stage_balances(
         return parsed.pack(events)
 
     reading = Reading(source.name, table.format, {field: table.header[i].strip() for field, i in columns.items()})
-    staged = Staged(source, spool, reading, kind, table, columns)
+    staged = Staged(source, spool, reading, kind, table, partial(rejected_balances, table, columns))
     staged.take(map(parse, batched(table.rows())), work)
     return staged

@@ -4,12 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from unicodedata import normalize
 
-from rating_ledger.adapters.files.tables import UNREADABLE
+from rating_ledger.adapters.files.tables import NOT_WORKED_OUT, UNREADABLE
 from rating_ledger.domain.errors import BadInput, quoted
 
 BLANKS = frozenset(("", "na", "n/a", "#n/a", "null", "none", "nan", "\\n", "-", "–", "—"))
 # Nobody means these as an id or a kit. The other blanks, such as NA, could be one.
 _NULLS = frozenset(("NULL", "null", "N/A", "#N/A", "\\N"))
+_ERRORS = frozenset(("#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", NOT_WORKED_OUT))
+_YES_OR_NO = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), True) | dict.fromkeys(
+    ("no", "n", "false", "f", "0", "0.0"), False
+)
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?P<group>[ ,.'’\xa0\u202f])\d{3}(?:(?P=group)\d{3})*(?P<tail>[.,]\d+)?")
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
@@ -29,6 +33,10 @@ def pick(cells: Sequence[str], columns: Mapping[str, int], header: Sequence[str]
     text = "".join(fields.values())
     if not text or cells == header:
         return None
+    if "#" in text:
+        for field in (field for field, cell in fields.items() if cell in _ERRORS):
+            cause = "a formula that was never worked out" if fields[field] == NOT_WORKED_OUT else fields[field]
+            raise BadInput(f"{field}: the cell holds {cause}. Mend it in the spreadsheet, and save it again.")
     if not text.isascii() or "'" in text:
         # An apostrophe before a formula sign is how spreadsheets, and our own CSV, keep it text.
         return {f: normalize("NFC", cell[1:] if _GUARDED.match(cell) else cell) for f, cell in fields.items()}
@@ -50,6 +58,12 @@ def number(field: str, text: str, decimal_comma: bool = False, in_thousands: boo
     if not _NUMBER.fullmatch(plain):
         raise BadInput(f"{field}: {quoted(text)} is not a number.")
     return float(plain)
+
+
+def yes_or_no(field: str, text: str) -> bool | None:
+    if text.lower() not in _YES_OR_NO and text.lower() not in BLANKS:
+        raise BadInput(f"{field}: {quoted(text)} is neither yes nor no.")
+    return _YES_OR_NO.get(text.lower())
 
 
 def seconds(text: str, decimal_comma: bool) -> float:

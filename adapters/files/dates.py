@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
+from rating_ledger.adapters.files.cells import BLANKS
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.values import from_us
 
@@ -16,6 +17,7 @@ _ORDERS |= {"ymd": YEAR_FIRST, "yearfirst": YEAR_FIRST}
 # Such as 3/4/2025, perhaps after a weekday or a time.
 EITHER_WAY = re.compile(r"(?<![\d./:+-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _DIGITS = re.compile(r"(-?\d+)([.,]\d+)?")
+_ZONE_REMARK = re.compile(r"UTC|GMT|(?:[A-Z]{3,5}\s*)?[+-]\d\d?(?::?\d\d)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
 
@@ -67,15 +69,18 @@ class Dates:
 
     def read(self, text: str, field: str = "at") -> datetime:
         try:
-            if len(text) >= 10 and text[4] == "-" and not (self.format and "%" in self.format):
+            # In ISO, 18.30 would be three tenths of a second past six.
+            if len(text) >= 10 and text[4] == "-" and text[13:14] != "." and not (self.format and "%" in self.format):
                 try:
                     at = datetime.fromisoformat(text)
                 except ValueError:
                     at = _read(text, self.format)
             else:
                 at = _read(text, self.format)
-            return at if at.tzinfo is UTC else (at if at.tzinfo else at.replace(tzinfo=self.zone)).astimezone(UTC)
+            return at if at.tzinfo is UTC else (at if at.tzinfo else _in_zone(at, self.zone)).astimezone(UTC)
         except (ValueError, ArithmeticError, re.error) as error:
+            if text.lower() in BLANKS:
+                raise BadInput(f"{field}: empty. Give the date, or remove the row.") from None
             cause = f" ({error})" if isinstance(error, BadInput) else ""
             remedy = (
                 f"The file is read as {self.format}."
@@ -85,8 +90,23 @@ class Dates:
             raise BadInput(f"{field}: {quoted(text)} is not a date{cause}. {remedy}") from None
 
 
+def _in_zone(at: datetime, zone: tzinfo) -> datetime:
+    """A time that the clocks skipped is taken as the moment when they did, which keeps it in order."""
+    at = at.replace(tzinfo=zone)
+    while zone is not UTC and at.replace(fold=1).timestamp() < at.timestamp():
+        at = at.replace(second=0, microsecond=0) + timedelta(minutes=1)
+    return at
+
+
 @lru_cache(maxsize=4096)
 def _read(text: str, form: str | None) -> datetime:
+    """A year of two digits is never one still to come."""
+    at = _as_written(text, form)
+    is_short = at.year > datetime.now(UTC).year and str(at.year) not in text and not _DIGITS.fullmatch(text)
+    return at.replace(year=at.year - 100) if is_short else at
+
+
+def _as_written(text: str, form: str | None) -> datetime:
     if form and "%" in form:
         return datetime.strptime(text, form)  # noqa: DTZ007
     if len(text) > 100:
@@ -96,8 +116,7 @@ def _read(text: str, form: str | None) -> datetime:
 
     from dateutil import parser
 
-    # Remarks in brackets go, and so does the GMT of GMT+1, which dateutil would take to mean an hour west.
-    text = re.sub(r"\s*\([^()]*\)$|(?:UTC|GMT)(?=[+-]\d)", "", text)
+    text = _without_remarks(text)
     if found := EITHER_WAY.search(text):
         day, month, years = found.group(*{MONTH_FIRST: (3, 1, 4), YEAR_FIRST: (4, 3, 1)}.get(form or "", (1, 3, 4)))
         year = int(years) if len(years) == 4 else parser.parserinfo().convertyear(int(years))
@@ -113,6 +132,21 @@ def _read(text: str, form: str | None) -> datetime:
     if one != other:
         raise BadInput("it needs a day, a month and a year")
     return one
+
+
+def _without_remarks(text: str) -> str:
+    """Brackets go, unless they hold the only zone. So does the GMT of GMT+1, which dateutil takes as an hour west."""
+    if remark := re.search(r"\s*\(([^()]*)\)$", text):
+        text, inside = text[: remark.start()], remark[1].strip()
+        if _ZONE_REMARK.fullmatch(inside) and not re.search(r":\d\d(\.\d+)?\s*([A-Z]+\s*)?([+-]\d|Z$)", text):
+            text += f" {inside}"
+    text = re.sub(
+        r"(?<=\d[\sT])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])", lambda m: ":".join(filter(None, m.groups())), text
+    )
+    if ":" not in text:
+        return text
+    day, clock = text[: text.index(":")], text[text.index(":") :]
+    return day + re.sub(r"(?<![A-Za-z])(?:UTC|GMT|[A-Z]{1,4}T)\s*(?=[+-]\d)", "", clock)
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:

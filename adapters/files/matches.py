@@ -1,126 +1,113 @@
-"""Rows of a table as matches: where each fact is, and the many ways to say who won."""
+"""Rows of a table as matches, in each of the layouts."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
-from rating_ledger.adapters.files.cells import BLANKS, number, seconds
+from rating_ledger.adapters.files.cells import BLANKS, number, pick, seconds, yes_or_no
 from rating_ledger.adapters.files.dates import Dates, zone_named
-from rating_ledger.adapters.files.headings import Headings, listed
-from rating_ledger.domain.errors import BadInput, quoted, suggest
+from rating_ledger.adapters.files.headings import field_of, folded
+from rating_ledger.adapters.files.layouts import NAME_FIELDS, VERDICTS, Layout
+from rating_ledger.adapters.files.options import ReadOptions
+from rating_ledger.adapters.files.spellings import ROUNDED_ID, Spellings
+from rating_ledger.adapters.files.verdicts import DRAW, NO_CONTEST, UNPLAYED, A, B, Verdicts
+from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.events import MatchFinished, checked
-from rating_ledger.domain.values import DEFAULT_KIT, to_us
+from rating_ledger.domain.values import DEFAULT_KIT, MAX_NUMBER, to_us
 
-_SIDES = {"a": ("a", "1", "one", "home", "white"), "b": ("b", "2", "two", "away", "black")}
-_PLAYER = "player# team# p# #team #player player#id player#name"
-_SCORE_OF = "score# #score goals# #goals player#score team#score p#score"
+Fields = dict[str, str]
+Teams = Sequence[Sequence[str]]
+Facts = dict[str, Any]
 
-
-def _for_side(side: str, patterns: str) -> str:
-    return " ".join(patterns.replace("#", word) for word in _SIDES[side])
-
-
-HEADINGS = {
-    "match_id": "matchid gameid id",
-    "at": "at date timestamp datetime playedat endedat finishedat matchdate gamedate dateplayed utcdate",
-    "time": "time utctime kickoff",
-    "timezone": "timezone",
-    "kit": "kit mode gamemode",
-    "player_a": _for_side("a", _PLAYER) + " home white player",
-    "player_b": _for_side("b", _PLAYER) + " away black opponent visitor",
-    "winner": "winner winnerid winnername",
-    "loser": "loser loserid losername",
-    "score_a": _for_side("a", _SCORE_OF) + " fthg",
-    "score_b": _for_side("b", _SCORE_OF) + " ftag",
-    "score": "score ft finalscore fulltime",
-    "result": "result outcome ftr",
-    "ending": "ending",
-    "duration": "duration durations durationseconds",
-    "damage_a": "damagea damage1",
-    "damage_b": "damageb damage2",
-}
-_VERDICTS = ("winner", "loser", "score_a", "score_b", "score", "result")
-_A, _DRAW, _B = 1, 0, -1
-_DRAWS = ("draw", "drawn", "tie", "tied", "d", "x")
-_WINNERS = {
-    **dict.fromkeys(["h", *_for_side("a", "# player# team#").split()], _A),
-    **dict.fromkeys(_for_side("b", "# player# team#").split(), _B),
-    **dict.fromkeys(_DRAWS, _DRAW),
-}
-_WORDED_WINNERS = {word: side for word, side in _WINNERS.items() if not word.isdecimal()}
-_RESULTS = {
-    **dict.fromkeys(("w", "win", "won", "h", "home", "white", "1", "1.0", "1.00"), _A),
-    **dict.fromkeys(("l", "loss", "lose", "lost", "a", "away", "black", "0", "0.0", "0.00"), _B),
-    **dict.fromkeys((*_DRAWS, "t", "0.5", "0.50", ".5", "½", "1/2"), _DRAW),
-}
-_UNPLAYED = BLANKS | {"?", "*", "v", "vs", "tbd", "p-p", "postponed", "cancelled", "-:-"}
 _MIDNIGHT = re.compile(r"[T ]0?0:00(:00(\.0+)?)?$")
 _MADE = re.compile(r"(\d{8}|row)-[0-9a-f]{16}")
-_SCORE = re.compile(r"(\d+(?:[.,]\d+)?|½|1/2)\s*[-–—−:]\s*(\d+(?:[.,]\d+)?|½|1/2)")
+_RESULT_FIELDS = (*VERDICTS, "ending", "damage_a")
+_BYES = frozenset(("BYE", "Bye", "bye"))
 
 
-def locate(name: str, header: Sequence[str], headings: Headings) -> dict[str, int]:
-    # A result that the user maps is the result: other columns that look like one are left alone.
-    chosen = headings.mapped.keys() & _VERDICTS
-    partners = {"score_a": "score_b", "score_b": "score_a", "winner": "loser", "loser": "winner"}
-    ignore = set(_VERDICTS) - {partners.get(field) for field in chosen} if chosen else set()
-    columns = headings.locate(name, header, ignore)
-    if "at" not in columns and "time" in columns:
-        columns["at"] = columns.pop("time")
-    if {"winner", "loser"} <= columns.keys() and not {"player_a", "player_b"} <= columns.keys():
-        needed = ["at"]
-        columns = {f: i for f, i in columns.items() if f not in ("player_a", "player_b", "score_a", "score_b")}
-    else:
-        needed = ["at", "player_a", "player_b"]
-        needed += [partners[field] for field in ("score_a", "score_b") if field in columns]
-        needed += [] if columns.keys() & {*_VERDICTS, "ending", "damage_a"} else ["winner"]
-    if missing := [field for field in needed if field not in columns]:
-        flags = " ".join(f"--map {field}=COLUMN" for field in missing)
-        also = " (or a score, result or loser column)" if "winner" in missing else ""
-        raise BadInput(f"{name}: no column for {', '.join(missing)}. It has {listed(header)}. Give {flags}{also}.")
-    return columns
+def row_id(source: str | None, at: datetime, kit: str, players: Sequence[str]) -> tuple[str, int]:
+    """An id from the time, kit and players, never the result, and a number that is as unique."""
+    key = "\0".join([source or "", str(to_us(at)), kit, *sorted(players)])
+    digest = blake2b(key.encode(), digest_size=8).digest()
+    return f"{at.year:04}{at.month:02}{at.day:02}-{digest.hex()}", int.from_bytes(digest, signed=True)
 
 
 @dataclass(frozen=True)
 class MatchReader:
-    dates: Dates
-    kit: str | None
-    source: str | None
-    decimal_comma: bool
+    """What every layout reads alike. Each has a subclass, which finds the sides and the result."""
 
-    def time(self, fields: Mapping[str, str]) -> datetime:
+    layout: Layout
+    options: ReadOptions
+    dates: Dates
+    decimal_comma: bool
+    spellings: Spellings
+    skips: Mapping[int, frozenset[str]]  # By column, the folded texts of rows to leave out.
+    years: range = range(10_000)  # In which a match is believed.
+
+    def teams(self, rows: Sequence[Fields]) -> Teams:
+        raise NotImplementedError
+
+    def result(self, rows: Sequence[Fields], teams: Teams) -> Facts | None:
+        """Its players and who won, as an event has them. None for a fixture that has not been played."""
+        raise NotImplementedError
+
+    def fields(self, cells: Sequence[str]) -> Fields | None:
+        """A row as the options say that it is meant, or None if it holds no data."""
+        if (fields := pick(cells, self.layout.columns, self.layout.header)) is None:
+            return None
+        if self.layout.constants:
+            fields |= self.layout.constants
+        for name, meanings in self._meanings:
+            meaning = meanings.get(fields[name].casefold(), fields[name])
+            is_a_side = name in ("winner", "loser") and meaning in ("a", "b") and meaning != fields[name]
+            fields[name] = fields.get(f"player_{meaning}", meaning) if is_a_side else meaning
+        return fields
+
+    def is_skipped(self, cells: Sequence[str]) -> bool:
+        return any("".join(cells[index : index + 1]).strip().casefold() in texts for index, texts in self.skips.items())
+
+    def time(self, fields: Fields) -> datetime:
         day, clock, zone = fields["at"], fields.get("time"), fields.get("timezone")
         if clock and clock.lower() not in BLANKS and ":" not in (date := _MIDNIGHT.sub("", day)):
-            if not re.search(r"\d:\d\d|\d ?[ap]\.?m", clock, re.IGNORECASE):
+            if not re.search(r"\d:\d\d|\d ?[ap]\.?m|^\d\d?\.\d\d$", clock, re.IGNORECASE):
                 raise BadInput(f"time: {quoted(clock)} is not a time of day. Write it like 18:30.")
             day = f"{date} {clock}"
         return (replace(self.dates, zone=zone_named(zone)) if zone else self.dates).read(day)
 
-    def given_id(self, fields: Mapping[str, str]) -> str:
+    def time_of_match(self, rows: Sequence[Fields]) -> datetime:
+        return self.time(rows[0])
+
+    def kit(self, fields: Fields) -> str:
+        return fields.get("kit") or self.options.kit or DEFAULT_KIT
+
+    def given_id(self, fields: Fields) -> str:
         """The row's own id, set apart by `source` unless the ledger made it or that is already done."""
-        given = fields.get("match_id", "")
-        if given and self.source and not (given.startswith(f"{self.source}:") or _MADE.match(given)):
-            return f"{self.source}:{given}"
+        given, source = fields.get("match_id", ""), self.options.source
+        if ("E+" in given or given.endswith(".0")) and ROUNDED_ID.fullmatch(given):
+            raise BadInput(f"match_id: a spreadsheet has rounded {quoted(given)}. Save ids as text, or give --ignore.")
+        if given and source and not (given.startswith(f"{source}:") or _MADE.match(given)):
+            return f"{source}:{given}"
         return given
 
-    def row_id(self, fields: Mapping[str, str], at: datetime) -> tuple[str, int]:
-        """An id from the time, kit and players, never the result, and a number that is as unique."""
-        kit = fields.get("kit") or self.kit or DEFAULT_KIT
-        key = "\0".join([self.source or "", str(to_us(at)), kit, *sorted(_players(fields))])
-        digest = blake2b(key.encode(), digest_size=8).digest()
-        return f"{at.year:04}{at.month:02}{at.day:02}-{digest.hex()}", int.from_bytes(digest, signed=True)
+    def has_no_result(self, fields: Fields) -> bool:
+        return all(cell.lower() in UNPLAYED for name, cell in fields.items() if field_of(name) in _RESULT_FIELDS)
 
-    def match(self, fields: Mapping[str, str], match_id: str, at: datetime) -> MatchFinished | None:
-        """None for a fixture that has not been played."""
-        a, b = _players(fields)
-        facts: dict[str, Any] = {"match_id": match_id, "at": at, "player_a": a, "player_b": b}
-        if kit := fields.get("kit") or self.kit:
-            facts["kit"] = kit
-        for field in ("duration", "damage_a", "damage_b"):
-            if (cell := fields.get(field, "")) and cell.lower() not in BLANKS:
+    def match(self, rows: Sequence[Fields], teams: Teams, match_id: str, at: datetime) -> MatchFinished | None:
+        """None for a bye, a game that is marked as unrated, or a fixture that has not been played."""
+        fields = rows[0]
+        if "rated" in fields and yes_or_no("rated", fields["rated"]) is False:
+            return None
+        if len(teams) == 2 and not (_BYES.isdisjoint(teams[0]) and _BYES.isdisjoint(teams[1])):
+            return None
+        if (facts := self.result(rows, teams)) is None:
+            return None
+        facts["match_id"], facts["at"], facts["kit"] = match_id, at, self.kit(fields)
+        for field in self._numbers:
+            if (cell := fields[field]).lower() not in BLANKS:
                 try:
                     facts[field] = float(cell) if "_" not in cell else number(field, cell)
                 except ValueError:
@@ -128,75 +115,111 @@ class MatchReader:
                     facts[field] = (
                         seconds(cell, self.decimal_comma) if is_duration else number(field, cell, self.decimal_comma)
                     )
-        verdict = self._verdict(fields, a, b)
-        if (ending := fields.get("ending", "").lower()) not in BLANKS:
+        if "ending" in fields and (ending := fields["ending"].lower()) not in BLANKS:
             facts["ending"] = ending
-        elif verdict == _DRAW:
-            facts["ending"] = "draw"
-        elif verdict is None and "damage_a" not in facts:
-            if fields.keys() & _VERDICTS[2:]:
-                return None
-            raise BadInput('winner: empty. Name the winner or write "draw", or remove a match that was not played.')
-        if verdict and ending != "aborted":
-            facts["winner"] = a if verdict == _A else b
+            if ending == "aborted":
+                facts.pop("winner", None)
+        if "neutral" in fields:
+            facts["neutral"] = yes_or_no("neutral", fields["neutral"])
         return checked(MatchFinished, facts)
 
-    def _verdict(self, fields: Mapping[str, str], a: str, b: str) -> int | None:
-        if "player_a" not in fields:
-            return self._named_verdict(fields)
-        # Where ids are numbers, a 1 or a 2 could be a player as well as a side.
-        sides = _WORDED_WINNERS if a.isdecimal() or b.isdecimal() else _WINNERS
-        said: dict[str, int] = {}
-        for field, sign in (("winner", 1), ("loser", -1)):
-            if cell := fields.get(field, ""):
-                side = _A if cell == a else _B if cell == b else sides.get(re.sub(r"[ _]|\.0+$", "", cell.lower()))
-                if side is not None:
-                    said[field] = sign * side
-                elif cell.lower() not in BLANKS:
-                    if not (a and b):
-                        raise BadInput(f"{'player_b' if a else 'player_a'}: empty")
-                    hint = suggest(cell, (a, b)) or ' Name one of them, a side (a or b), or "draw".'
-                    raise BadInput(f"{field}: {quoted(cell)} is neither {quoted(a)} nor {quoted(b)}.{hint}")
-        if "score_a" in fields and not {fields["score_a"].lower(), fields["score_b"].lower()} <= _UNPLAYED:
-            said["the scores"] = self._compare(fields["score_a"], fields["score_b"], "score_a", "score_b")
-        for field in ("score", "result"):
-            if field in fields and (cell := fields[field]).lower() not in _UNPLAYED:
-                if field == "result" and (word := cell.lower().replace(",", ".")) in _RESULTS:
-                    said[field] = _RESULTS[word]
-                elif score := _SCORE.fullmatch(cell):
-                    said[field] = self._compare(score[1], score[2], field, field)
-                else:
-                    forms = "2-1" if field == "score" else "W/L/D, H/D/A, 1/0/0.5 or 1-0"
-                    raise BadInput(f"{field}: {quoted(cell)} is not a {field}. Write it like {forms}.")
-        if len(said) > 1 and len(set(said.values())) > 1:
-            raise BadInput(f"{' and '.join(said)} disagree about who won. Mend one, or choose one with --map.")
-        return next(iter(said.values()), None)
+    def names(self, fields: Fields, columns: Sequence[str]) -> list[str]:
+        """The players in some cells."""
+        cells = [fields[name] for name in columns]
+        if separator := fields.get("split_at"):
+            cells = [part.strip() for cell in cells for part in cell.split(separator)]
+        return [self.spellings.of(cell) for cell in cells if cell and not (cells[1:] and cell in "-–—")]
 
-    def _named_verdict(self, fields: Mapping[str, str]) -> int | None:
-        """For a table whose only players are its winner and loser."""
-        result, score = fields.get("result", "").lower(), _SCORE.fullmatch(fields.get("score", ""))
-        for field in ("winner", "loser"):
-            if fields[field].lower() in _DRAWS[:4]:
-                raise BadInput(f"{field}: {quoted(fields[field])} is not a player. Name both, with the ending draw.")
-        if _RESULTS.get(result) == _DRAW or fields.get("ending", "").lower() == "draw":
-            return _DRAW
-        if result in _UNPLAYED - BLANKS or _RESULTS.get(result) == _B or (score and score[1] == score[2]):
-            raise BadInput(
-                "the result or score disagrees with the winner. Mend one, or choose with --map winner=COLUMN."
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        sides: dict[str, int] = {"player_a": A, "player_b": B}
+        columns = [
+            (index, sides[field_of(name)]) for name, index in self.layout.columns.items() if field_of(name) in sides
+        ]
+        return Verdicts({folded(self.layout.header[index]): own for index, own in columns}, self.decimal_comma)
+
+    @cached_property
+    def _meanings(self) -> list[tuple[str, dict[str, str]]]:
+        found = []
+        for field, meanings in self.options.read.items():
+            names = self.layout.fields(field) or (self.layout.fields("rival") if field in NAME_FIELDS else [])
+            found += [(name, {text.strip().casefold(): meanings[text] for text in meanings}) for name in names]
+        return sorted(found, key=lambda each: each[0] in ("winner", "loser"))  # Those may take a player's name.
+
+    @cached_property
+    def _numbers(self) -> list[str]:
+        return [field for field in ("duration", "damage_a", "damage_b") if self.layout.fields(field)]
+
+
+class TwoSides(MatchReader):
+    """Columns for each of two sides: either first and second, or winners and losers."""
+
+    def teams(self, rows: Sequence[Fields]) -> Teams:
+        fields, (first, second) = rows[0], self._members
+        if self._is_plain:
+            return (fields[first[0]],), (fields[second[0]],)
+        return self.names(fields, first) or [""], self.names(fields, second) or [""]
+
+    def result(self, rows: Sequence[Fields], teams: Teams) -> Facts | None:
+        fields, (a, b) = rows[0], teams
+        if not (a[0] and b[0]):
+            if fields.keys() & {"score_a", "score", "result"} and self.has_no_result(fields):
+                return None
+            raise BadInput(f"{'player_b' if a[0] else 'player_a'}: empty")
+        verdict: int | None
+        if self.layout.kind == "winners and losers":
+            verdict, scores = self.verdicts.of_the_winners(fields)
+        else:
+            verdict, scores = self.verdicts.between(
+                fields if self._is_plain else self._by_one_name(fields, teams), a, b
             )
-        return _A
+        if verdict is None and not self._has_another_result(fields):
+            if fields.keys() & {"score_a", "score", "result"}:
+                return None
+            raise BadInput(
+                'winner: empty. Name the winner or write "draw", or remove a match that was not played. If it always '
+                "means a draw, give --read winner:=draw."
+            )
+        facts: Facts = {} if verdict in (A, B, None) else {"ending": "draw" if verdict == DRAW else "aborted"}
+        scores = scores if scores and max(map(abs, scores)) <= MAX_NUMBER else None
+        if a[1:] or b[1:]:
+            places = {A: (1, 2), B: (2, 1), DRAW: (1, 1), NO_CONTEST: (None, None), None: (None, None)}[verdict]
+            sides = zip(teams, places, scores or (None, None), strict=True)
+            return facts | {
+                "sides": [{"players": team, "place": place, "score": score} for team, place, score in sides]
+            }
+        facts["player_a"], facts["player_b"] = a[0], b[0]
+        if verdict in (A, B):
+            facts["winner"] = a[0] if verdict == A else b[0]
+        if scores:
+            facts["score_a"], facts["score_b"] = scores
+        return facts
 
-    def _compare(self, first: str, second: str, *names: str) -> int:
-        a, b = (
-            int(cell)
-            if cell.isdecimal() and len(cell) < 20
-            else 0.5
-            if cell in ("½", "1/2")
-            else number(name, cell, self.decimal_comma)
-            for name, cell in zip(names, (first, second), strict=True)
-        )
-        return (a > b) - (a < b)
+    def _has_another_result(self, fields: Fields) -> bool:
+        return any(fields.get(field, "").lower() not in BLANKS for field in ("ending", "damage_a"))
+
+    def _by_one_name(self, fields: Fields, teams: Teams) -> Fields:
+        """A winner that is a whole line-up, as one of its players."""
+        for field in fields.keys() & {"winner", "loser"}:
+            named = self.names(fields, self.layout.fields(field))
+            if named[1:] and not any(set(named) <= set(team) for team in teams):
+                raise BadInput(f"{field}: {quoted(', '.join(named))} is not one of the two sides.")
+            fields = fields | {field: "".join(named[:1])}
+        return fields
+
+    @cached_property
+    def _members(self) -> tuple[list[str], list[str]]:
+        first, second = ("player_a", "player_b") if self.layout.kind == "two sides" else ("winner", "loser")
+        return self.layout.fields(first), self.layout.fields(second)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether each side is one cell that needs no work, as in nearly every large file."""
+        return sum(map(len, self._members)) == 2 and not (self.layout.fields("split_at") or self.spellings.merged)
 
 
-def _players(fields: Mapping[str, str]) -> tuple[str, str]:
-    return (fields["player_a"], fields["player_b"]) if "player_a" in fields else (fields["winner"], fields["loser"])
+def verdict_in(facts: Facts) -> int:
+    """Of what `TwoSides.result` gave."""
+    if sides := facts.get("sides"):
+        return int((sides[1]["place"] or 0) - (sides[0]["place"] or 0))
+    return DRAW if "winner" not in facts else A if facts["winner"] == facts["player_a"] else B

@@ -5,10 +5,10 @@ from os import PathLike
 
 from rating_ledger.adapters.files.cells import pick
 from rating_ledger.adapters.files.dates import EITHER_WAY, Dates
+from rating_ledger.adapters.files.formats import kind_of, table_of
 from rating_ledger.adapters.files.headings import Headings
 from rating_ledger.adapters.files.options import ReadOptions
 from rating_ledger.adapters.files.source import Source
-from rating_ledger.adapters.files.tables import kind_of, table_of
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.events import checked
 from rating_ledger.domain.matchmaking import MAX_QUEUE, Waiting

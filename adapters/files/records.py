@@ -3,13 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, starmap
+from itertools import chain
 from typing import IO, Any
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
+from rating_ledger.adapters.files.headings import MOST_LIST_ITEMS
 from rating_ledger.adapters.files.source import MAX_LINE, Source
+from rating_ledger.adapters.files.tables import UNREADABLE, Rows, Table, as_text
 from rating_ledger.domain.errors import BadInput, quoted
+
+_MOST_PATHS = 5000
 
 
 def json_kind(source: Source, start: str, chosen: str | None) -> str | None:
@@ -17,7 +21,7 @@ def json_kind(source: Source, start: str, chosen: str | None) -> str | None:
     if not start or start[0] == "{":
         lines = [line for line in start.split("\n", 20)[:20] if line.strip()]
         first = parsed(lines[0]) if lines else {}
-        is_wrapper = isinstance(first, dict) and len(lines) == 1 and any(starmap(_is_records, first.items()))
+        is_wrapper = isinstance(first, dict) and len(lines) == 1 and _holds_records(first, chosen)
         is_spread = first is None and ((len(start) == MAX_LINE and len(lines) == 1) or _opens(lines))
         return f"json:{_records_in(source, chosen)}" if is_wrapper or is_spread else "jsonl"
     return f"json:{_records_in(source, chosen)}" if start[0] == "[" and start[1:].lstrip()[:1] in "{]" else None
@@ -35,9 +39,43 @@ def parsed(line: str) -> Any:
         return None
 
 
-def _is_records(key: str, value: Any) -> bool:
-    """The sides of a match are part of one record."""
-    return key != "sides" and isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+def _holds_records(wrapper: dict[str, Any], chosen: str | None) -> bool:
+    """Whether an object is no record itself. The sides of a match, and what lies deep in one, are part of it."""
+    is_bare = chosen or all(isinstance(value, dict | list) for value in wrapper.values())
+    return any(
+        (isinstance(value, list) and key != "sides" and any(isinstance(item, dict) for item in value[:1]))
+        or (isinstance(value, dict) and is_bare and _holds_records(value, "any"))
+        for key, value in wrapper.items()
+    )
+
+
+def json_table(source: Source, kind: str) -> Table:
+    """Nested fields are named by dotted path."""
+    paths: dict[str, Any] = {}
+    for _, line in json_lines(source, kind):
+        if isinstance(record := parsed(line), dict) and len(paths) < _MOST_PATHS:
+            paths |= _leaves(record)
+    header = list(paths)
+
+    def rows() -> Rows:
+        for number, line in json_lines(source, kind):
+            if isinstance(record := parsed(line), dict):
+                leaves = _leaves(record)
+                yield number, [as_text(leaves[path]) if path in leaves else "" for path in header]
+            else:
+                yield number, [UNREADABLE, "not a JSON object", line]
+
+    return Table("JSON records", header, rows)
+
+
+def _leaves(value: Any, path: str = "") -> dict[str, Any]:
+    leaves: dict[str, Any] = {}
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value[:MOST_LIST_ITEMS]):
+        if isinstance(item, dict | list):
+            leaves |= _leaves(item, f"{path}{key}.")
+        else:
+            leaves[f"{path}{key}"] = item
+    return leaves
 
 
 def json_lines(source: Source, kind: str) -> Iterator[tuple[int, str]]:

@@ -6,7 +6,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from os import PathLike, fspath
@@ -75,10 +75,21 @@ class Source:
             try:
                 yield text
             except UnicodeError:
+                encoding = self.encoding.removesuffix("-sig")
                 raise BadInput(
-                    f"{self.name} is not {self.encoding.removesuffix('-sig')} text. Save it as UTF-8, or name its "
+                    f"{self.name}{self._bad_line()} is not {encoding} text. Save the file as UTF-8, or name its "
                     "encoding with --encoding, such as cp1252 or utf-16."
                 ) from None
+
+    def _bad_line(self) -> str:
+        with self.binary() as file, suppress(UnicodeError):
+            text = io.TextIOWrapper(file, self.encoding, "replace")
+            number = 1
+            while piece := text.readline(MAX_LINE):
+                if "\ufffd" in piece:
+                    return f":{number}: this line"
+                number += piece.endswith("\n")
+        return ""
 
     def passages(self) -> Iterator[Passage]:
         with self.text() as file:

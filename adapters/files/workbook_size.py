@@ -1,13 +1,13 @@
 """Measuring an xlsx workbook before it is loaded.
 
 The reader holds each sheet as a full rectangle, and a copy of a shared text for every cell that shows it. So a very
-small file can ask for gigabytes.
+small file can ask for gigabytes. It also gives a formula that has no saved value as an empty cell, so those are noted.
 """
 
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
@@ -24,39 +24,47 @@ _AS_CSV = "Save the sheet as CSV, which streams."
 _BOOK, _LINKS, _TEXTS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/sharedstrings.xml"
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>\s*<(?!/)""")
 _SHARED_TEXT = re.compile(rb"""\st=["']s["'][^>]*>\s*<[\w:]*v>(\d{1,9})<""")
+_FORMULA_ALONE = re.compile(
+    rb"""\sr=["']([A-Z]+)(\d+)["'](?![^>]*\st=["']str)[^>]*>\s*<[\w:]*f\b(?:[^>]*/>|[^<]*</[\w:]*f>)\s*+(?!<[\w:]*v>[^<])"""
+)
 _TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _CELL_END = re.compile(rb".*</(?:\w+:)?(?:c|si)>", re.DOTALL)
 
 
 @dataclass
-class _Sheet:
+class Sheet:
     filled: int = 0
     text_bytes: int = 0
     last_row: int = 0
     last_column: bytes = b""
+    not_worked_out: dict[int, list[int]] = field(default_factory=dict)  # Columns by row, both counted from 1.
 
     @property
     def empty(self) -> int:
-        columns = 0
-        for letter in self.last_column:
-            columns = 26 * columns + letter - ord("A") + 1
-        return columns * self.last_row - self.filled
+        return _number_of(self.last_column) * self.last_row - self.filled
 
 
-def check_size(name: str, book: ZipFile, chosen: str | None) -> None:
+def _number_of(column: bytes) -> int:
+    number = 0
+    for letter in column:
+        number = 26 * number + letter - ord("A") + 1
+    return number
+
+
+def measure(name: str, book: ZipFile, chosen: str | None) -> dict[str, Sheet]:
     """Refuse a workbook if the sheet `chosen`, or with None all of them, would not fit in reasonable memory."""
     packed, unpacked = sum(i.compress_size for i in book.infolist()), sum(i.file_size for i in book.infolist())
     if unpacked > min(_MOST_BYTES, max(_SMALL_BYTES, _MOST_EXPANSION * packed)):
         raise BadInput(f"{name} unpacks to {unpacked >> 20:,} MiB, which is too much. {_AS_CSV}")
     parts = {part.lower(): part for part in book.namelist()}
     if not parts.keys() >= {_BOOK, _LINKS}:
-        return
+        return {}
     shared = _pieces(book, parts[_TEXTS]) if _TEXTS in parts else ()
     lengths = [len(text) for piece in shared for text in _TEXT_END.split(piece)[:-1]]
-    empty = text_bytes = 0
+    sheets, empty, text_bytes = {}, 0, 0
     for title, part in _sheets(book, parts):
         if chosen in (None, title):
-            sheet = _measured(_pieces(book, part), lengths)
+            sheet = sheets[title] = _measured(_pieces(book, part), lengths)
             empty += max(0, sheet.empty - _EMPTY_FOR_EACH_FILLED * sheet.filled)
             text_bytes += sheet.text_bytes
             if empty > _MOST_EMPTY_CELLS:
@@ -66,6 +74,7 @@ def check_size(name: str, book: ZipFile, chosen: str | None) -> None:
                 )
             if text_bytes > _MOST_TEXT_BYTES:
                 raise BadInput(f"{name}: sheet {quoted(title)} brings its text to over 256 MiB. {_AS_CSV}")
+    return sheets
 
 
 def _sheets(book: ZipFile, parts: dict[str, str]) -> Iterator[tuple[str, str]]:
@@ -77,15 +86,17 @@ def _sheets(book: ZipFile, parts: dict[str, str]) -> Iterator[tuple[str, str]]:
             yield sheet.get("name", ""), part
 
 
-def _measured(pieces: Iterator[bytes], lengths: list[int]) -> _Sheet:
+def _measured(pieces: Iterator[bytes], lengths: list[int]) -> Sheet:
     # An XML parser would call back for every cell, and take longer than the import.
-    sheet = _Sheet()
+    sheet = Sheet()
     for piece in pieces:
         if cells := _FILLED_CELL.findall(piece):
             sheet.filled += len(cells)
             sheet.last_row = max(sheet.last_row, *(int(row[:10]) for row in {row for _, row in cells}))
             columns = {column[:10] for column, _ in cells} | {sheet.last_column}
             sheet.last_column = max(columns, key=lambda column: (len(column), column))
+        for column, row in _FORMULA_ALONE.findall(piece) if b"f>" in piece or b"f " in piece else ():
+            sheet.not_worked_out.setdefault(int(row[:10]), []).append(_number_of(column[:10]))
         sheet.text_bytes += sum(lengths[n] for n in map(int, _SHARED_TEXT.findall(piece)) if n < len(lengths))
     return sheet
 

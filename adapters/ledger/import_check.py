@@ -21,9 +21,11 @@ from rating_ledger.domain.events import RatingImported
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.values import DUSK_US, from_us, iso, to_us
 from rating_ledger.projections.records import Column
+from rating_ledger.projections.standing_rows import StandingRow
 from rating_ledger.projections.tape.chunks import KitTape
 from rating_ledger.projections.tape.roster import Roster
 from rating_ledger.projections.views.boards import Entry
+from rating_ledger.projections.views.standings import Change, changes_between
 
 Guard = Callable[[Transaction], Callable[[Encoded], None]]
 """It makes a further check, for events that would be new."""
@@ -43,6 +45,9 @@ class ImportReport:
     readings: list[Reading] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     top_ten: list[Entry] | None = None
+    # A dry run of opening balances also says how the ladder would differ.
+    top_ten_before: list[Entry] | None = None
+    changes: list[Change] | None = None
 
 
 class RowsRefused(BadInput):
@@ -109,7 +114,12 @@ def check(
     report.appended, report.position = past.position - past.start, past.start
     if dry_run:
         timeline = Timeline.of(past.calendar.plus(past.new_in_calendar), past.position)
-        report.top_ten = world_of(list(tapes.values()), timeline).leaderboard(limit=10).entries
+        world = world_of(list(tapes.values()), timeline)
+        report.top_ten = world.leaderboard(limit=10).entries
+        if all(file.table and not file.reading.layout for file in staged):
+            old = {(row.player, row.kit): row for row in transaction.tables.all_rows()}
+            report.changes = changes_between((old.get((r.player, r.kit), StandingRow()), r) for r in world.all_rows())
+            report.top_ten_before = transaction.tables.leaderboard(limit=10).entries
     return report
 
 

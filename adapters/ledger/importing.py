@@ -8,17 +8,19 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
-from typing import IO, Unpack
+from typing import Unpack
 
 from eventsourcing.persistence import Tracking
 
 from rating_ledger.adapters.database.lock import POLL_SECONDS
 from rating_ledger.adapters.database.schema import TAPE_AHEAD
 from rating_ledger.adapters.files.balances import stage_balances
+from rating_ledger.adapters.files.match_files import stage
 from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
 from rating_ledger.adapters.files.rejects import write_rejects
 from rating_ledger.adapters.files.source import Source
-from rating_ledger.adapters.files.staging import Staged, stage
+from rating_ledger.adapters.files.spellings import Spellings, check_not_rounded, settle_twins
+from rating_ledger.adapters.files.staging import Staged
 from rating_ledger.adapters.ledger.arguments import File, ImportOptions
 from rating_ledger.adapters.ledger.import_check import (
     Guard,
@@ -28,15 +30,19 @@ from rating_ledger.adapters.ledger.import_check import (
     before_first_match,
     check,
 )
+from rating_ledger.adapters.ledger.repeats import check_not_a_repeat
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import Block
 from rating_ledger.adapters.store.names import set_names
 from rating_ledger.adapters.store.projector import Projection
+from rating_ledger.adapters.store.search import spelt_like
 from rating_ledger.adapters.store.store import Store
 from rating_ledger.adapters.work import QUIET, Work
 from rating_ledger.domain.errors import BadInput, Conflict, StoreError
 from rating_ledger.projections.tape.roster import Roster
 
+Read = Callable[..., Staged]
+"""It takes a source and the options, and then by name the spellings, the spool and the work."""
 Piece = tuple[Block, dict[int, Container[int] | None]]
 """Events; and by index those that the check offered, each with its later retractions, or None if it was refused."""
 
@@ -63,7 +69,7 @@ def import_files(
     store: Store,
     files: Sequence[File],
     actor: str,
-    read: Callable[[Source, ReadOptions, IO[bytes], Work], Staged] = stage,
+    read: Read = stage,
     guard: Guard | None = None,
     options: ReadOptions | None = None,
     skip_invalid: bool = False,
@@ -75,22 +81,42 @@ def import_files(
     with ExitStack() as stack:
         try:
             spool = stack.enter_context(TemporaryFile())
-            staged = [read(stack.enter_context(Source.open(f, options.encoding)), options, spool, work) for f in files]
+            staged: list[Staged] = []
+            for source in (stack.enter_context(Source.open(file, options.encoding)) for file in files):
+                staged.append(_staged(store, staged, partial(read, source, options, spool=spool, work=work), options))
             spool.flush()
         except OSError as error:
             raise StoreError(f"The temporary folder: {error.strerror}. Free some space, or set TMPDIR.") from None
         with store.reading() as transaction:
+            for file in staged:
+                if file.table and file.reading.layout:
+                    check_not_a_repeat(transaction.batch().past, transaction.tables.kits(), file, options)
             report = check(transaction, staged, dry_run, work, guard)
         if report.problems and not skip_invalid:
             raise RowsRefused(report.problems)
         if not dry_run:
-            _keep_rejects(staged, Path(rejects), options)
+            _keep_rejects(staged, Path(rejects))
             _commit(store, staged, report, actor, work)
             del staged[:]  # Rating needs the memory.
             work.progress("Rating", 0, None)
             with store.reading():
                 pass  # Whoever reads first brings the read tables up to date.
     return report
+
+
+def _staged(store: Store, earlier: Sequence[Staged], read: Read, options: ReadOptions) -> Staged:
+    """A table is read a second time if its names have to be spelt another way. A file of events is taken exactly."""
+    file = read(spellings=Spellings())
+    if file.table is None:
+        return file
+    check_not_rounded(file.source.name, file.players)
+    if options.twins == "distinct":
+        return file
+    with store.reading() as transaction:
+        known = spelt_like(transaction.session, file.players).union(*(each.players for each in earlier))
+    spellings = settle_twins(file.source.name, file.players, known, options.twins == "same")
+    needs_it = spellings and (file.problems or any(spellings.of(name) != name for name in file.players))
+    return read(spellings=spellings) if needs_it else file
 
 
 def _commit(store: Store, staged: Sequence[Staged], report: ImportReport, actor: str, work: Work) -> None:
@@ -125,10 +151,10 @@ def _commit(store: Store, staged: Sequence[Staged], report: ImportReport, actor:
             Event().wait(2.5 * POLL_SECONDS)  # Long enough for a waiting writer to take the lock.
 
 
-def _keep_rejects(staged: Sequence[Staged], folder: Path, options: ReadOptions) -> None:
+def _keep_rejects(staged: Sequence[Staged], folder: Path) -> None:
     for file in staged:
         if file.problems:
-            file.reading.rejects_file = str(write_rejects(file, folder, options))
+            file.reading.rejects_file = str(write_rejects(file, folder))
 
 
 def _take(batch: Batch, piece: Piece, actor: str, is_as_checked: bool) -> int:

@@ -24,7 +24,7 @@ def predict(
     rows = {row.player: row for row in tables.rows_in(checked_id(kit, "kit"), players)}
     rivals = tables.rivals(kit, at_us, [row.slot for row in rows.values()])
     states = [rows.get(player, State()) for player in players] + list[State](rivals)
-    engine = engine_for(2 * len(sides) * effort_of_a_match(len(players)))
+    engine = engine_for((len(sides) + 2) * effort_of_a_match(len(players)))
     fixture = Fixture.among(engine, tables.rules.of(kit), states, list(map(len, sides)), at_us, neutral)
     return Prediction(kit, chances(fixture, players), tables.position)
 
@@ -45,7 +45,7 @@ def balance(
     check_players(in_parties := [player for party in together for player in party], "parties")
     together += [[player] for player in players if player not in in_parties]
     check_players(everyone := [player for party in together for player in party], "players")
-    if not 2 <= sides <= len(everyone):
+    if not isinstance(sides, int) or not 2 <= sides <= len(everyone):
         raise BadInput(f"sides: give 2 or more, and a player for each. There are {sides} for {len(everyone)} players.")
 
     rows = transaction.tables.rows_in(kit, everyone)

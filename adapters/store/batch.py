@@ -41,7 +41,7 @@ class Batch:
         return self.position - self.start
 
     def offer(
-        self, encoded: Encoded, event: Event | None, actor: str, retracted_later: Container[int] = ()
+        self, encoded: Encoded, event: Event | None, actor: str, retracted_later: Container[int] | None = None
     ) -> tuple[int, bool]:
         """The event's position, and whether it is a duplicate. Give `event` if it is at hand, to spare decoding it."""
         first = self.past.first_stored(encoded.subject)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from unicodedata import normalize
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, exists, or_, select
 
 from rating_ledger.adapters.database.schema import search, standings
-from rating_ledger.adapters.database.sql import Session, given, literally
+from rating_ledger.adapters.database.sql import Among, Session, given, literally
 
 Entry = tuple[str, str, bool]
 _s = search.c
@@ -15,6 +15,9 @@ _IN_ORDER = select(_s.player).where(_HAS_PLAYED).order_by(_s.folded, _s.player).
 # An exact match sorts before everything else that starts with it.
 _STARTING = _IN_ORDER.where(_s.folded >= given("text"), _s.folded <= given("last"))
 _CONTAINING = _IN_ORDER.where(_s.folded.contains(given("pattern"), escape="/"))
+_IDS = select(_s.player).where(~_s.is_name)
+_SPELT = _IDS.where(Among(_s.folded, "texts"))
+_ODDLY_SPACED = _IDS.where(or_(*map(_s.folded.like, ["%  %", " %", "% "])))
 _FORGET_NAME = delete(search).where(_s.folded == given("text"), _s.player == given("player"), _s.is_name)
 _LAST_CHARACTER = "\U0010ffff"
 
@@ -24,6 +27,18 @@ def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     return normalize("NFKC", normalize("NFKD", text).casefold()).replace("i\u0307", "i").replace("ı", "i")
+
+
+def spelling_key(name: str) -> str:
+    """The same for spellings that differ only in case or spaces."""
+    return " ".join(folded(name).split())
+
+
+def spelt_like(session: Session, names: Iterable[str]) -> set[str]:
+    """The players whose ids have the same `spelling_key` as any of `names`."""
+    keys = set(map(spelling_key, names))
+    found = session.rows(_SPELT, texts=list(keys)) + session.rows(_ODDLY_SPACED)
+    return {player for (player,) in found if spelling_key(player) in keys}
 
 
 def id_entries(players: Iterable[str]) -> list[Entry]:

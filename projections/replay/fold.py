@@ -181,11 +181,12 @@ def set_rating(rules: Settings, tape: Tape, row: int, player: Trace, work: Works
     is_import = tape.rows.kind[row] == kinds.IMPORT
     arrive(rules, state, player, last_tick_us(work, player) if is_import and is_watched else player.at_us)
     if is_import:
-        games, season_games, deviation, volatility = 0, 0, 0.0, 0.0
+        games, season_games, idle_us, deviation, volatility = 0, 0, 0, 0.0, 0.0
         if len(details) > 0:
-            games, season_games = details[row].games, details[row].season_games
+            games, season_games, idle_us = details[row].games, details[row].season_games, details[row].idle_us
             deviation, volatility = details[row].deviation, details[row].volatility
-        standing.import_rating(rules, state, player.at_us, value, games, season_games)
+        standing.import_rating(rules, state, value, games, season_games)
+        standing.import_idleness(state, player.at_us, idle_us)
         standing.import_deviation(rules, state, deviation, volatility)
     else:
         standing.adjust_rating(rules, state, value)

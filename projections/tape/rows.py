@@ -78,6 +78,7 @@ def own_row(event: RatingImported | RatingAdjusted) -> Row:
         return Row(event.kit, to_us(event.at), kinds.ADJUSTMENT, event.delta, [event.player])
     details = Details(games=event.games, season_games=event.season_games or 0)
     details.deviation, details.volatility = event.deviation or 0.0, event.volatility or 0.0
+    details.idle_us = to_us(event.at) - to_us(event.last_played or event.at)
     return Row(event.kit, to_us(event.at), kinds.IMPORT, event.rating, [event.player], details=details)
 
 

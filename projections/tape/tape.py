@@ -27,6 +27,7 @@ class Details:
     season_games: int = 0
     deviation: float = 0.0
     volatility: float = 0.0
+    idle_us: int = 0  # How long before it the player last played.
 
 
 class Rows(NamedTuple):

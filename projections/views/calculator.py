@@ -54,7 +54,7 @@ def calculate(
 
     states = [State(begun=True), State(begun=True)]
     for state, points, spread in zip(states, (rating, opponent), deviations.values(), strict=True):
-        standing.import_rating(settings_of(rules), state, 0, points, games, games)
+        standing.import_rating(settings_of(rules), state, points, games, games)
         standing.import_deviation(settings_of(rules), state, spread or 0.0, 0.0)
     fixture = Fixture.among(UNCOMPILED, rules, states, [1, 1], 0, neutral=True)
     (traces,) = by_origin(fixture.played([1, 0] if result == "loss" else [0, 1], result == "draw")).values()

@@ -76,11 +76,21 @@ class Fixture:
         sides = [[next(slots) for _ in range(size)] for size in sizes]
         return cls(engine, rules, Snapshot.of(dict(enumerate(states))), sides, at_us, neutral)
 
-    def played(self, order: Sequence[int], is_drawn: bool = False) -> Column:
+    def played(self, order: Sequence[int], is_drawn: bool = False, all_left: bool = False) -> Column:
         """The traces, if the sides finished in this order."""
         entries = [(slot, side, 1 if is_drawn else n) for n, side in enumerate(order, 1) for slot in self.sides[side]]
         slots, sides, places = zip(*entries, strict=True)
-        row = Row("", self.at_us, kinds.FINISHED, np.nan, slots, sides, places, details=Details(self.neutral))
+        row = Row(
+            "",
+            self.at_us,
+            kinds.DISCONNECT,
+            np.nan,
+            slots,
+            sides,
+            places,
+            [all_left] * len(slots),
+            Details(self.neutral),
+        )
         tape = tape_of([row], [1], [1]).with_players(np.array(slots, np.uint32))
         window = Window("", [Chunk.of(tape)], len(self.snapshot.slots), DAWN, self.snapshot)
         return replay(self.engine, window, Timeline.under(self.rules), _EVERY_ROW).traces
@@ -97,13 +107,13 @@ def chances(fixture: Fixture, players: Sequence[str]) -> list[SideChances]:
     # Against each other side in turn, the chance of finishing behind it.
     behind = [[model.forecast(other, side) for other in sides if other is not side] for side in sides]
     firsts = [1 / (1 + sum(chance / (1 - chance) for chance in each)) for each in behind]
+    # A leaver is rated as if their side had come last alone, so one match gives that for everyone.
+    lost = {trace.slot: trace for trace in to_objects(Trace, fixture.played(by_strength, all_left=True))}
     found = []
     for index, side in enumerate(sides):
         others = [other for other in by_strength if other != index]
         won = to_objects(Trace, fixture.played([index, *others])[: side.size])
-        lost = to_objects(Trace, fixture.played([*others, index])[-side.size :])
-        outcomes = zip(won, drawn[side.first : side.first + side.size], lost, strict=True)
-        stakes = [_stake(rules, players[each[0].slot], *each) for each in outcomes]
+        stakes = [_stake(rules, players[each.slot], each, drawn[each.slot], lost[each.slot]) for each in won]
         found.append(SideChances(stakes, plain(side.strength), firsts[index] / sum(firsts), 1 + sum(behind[index])))
     return found
 

@@ -81,6 +81,8 @@ class PublicLine:
     place: int | None
     teammates: tuple[str, ...]
     opponents: tuple[str, ...]
+    lost_to: int
+    beat: int
 
 
 def public_profile(profile: Profile) -> PublicProfile:
@@ -119,7 +121,7 @@ def public_lines(statement: Statement, rules: RuleSet, visibility: Visibility) -
         others, were_placed = (*x.teammates, *x.opponents), x.opponent_placed is not False
         are_others_shown = all(visibility.shows(other, statement.kit, at_us, were_placed) for other in others)
         delta = x.delta if is_shown and was_shown and are_others_shown else None
-        match = x.opponent, x.result, x.corrected, x.match_id, x.place, x.teammates, x.opponents
+        match = x.opponent, x.result, x.corrected, x.match_id, x.place, x.teammates, x.opponents, x.lost_to, x.beat
         lines.append(PublicLine(x.at, x.kind, delta, x.rating if is_shown else None, *match))
         was_shown = is_shown
     return lines

@@ -38,8 +38,8 @@ def steps(rules: RuleSet, own: Trace, field: Field, shown: PlayerResult) -> Iter
     if own.carried != own.before:
         yield f"Decay: idle for {own.idle_days} days, {points(own.carried)} → {points(own.before)}."
     if rules.has_deviation:
-        moved = "" if own.deviation_before - own.deviation_carried < 0.05 else f", up from {own.deviation_carried:.1f}"
-        cause = f" after {own.idle_days} idle days" if moved and own.idle_days else ""
+        moved = "" if own.deviation_before - own.deviation_carried < 0.1 else f", up from {own.deviation_carried:.1f}"
+        cause = " through idleness" if moved else ""
         yield f"Deviation, or how unsure the rating is: {own.deviation_before:.1f}{moved}{cause}."
     else:
         yield f"K is {own.k:g}: {k_because(rules, own)}."
@@ -93,12 +93,15 @@ def _elo(_: RuleSet, own: Trace, field: Field) -> Iterator[str]:
 
 def _glicko2(rules: RuleSet, own: Trace, field: Field) -> Iterator[str]:
     yield from _scores(own, field)
-    weights = (
-        "how sure the other rating is"
-        if sum(field.sizes) == 2
-        else "how sure the other ratings are, and by how many share it"
-    )
-    yield f"The surprise is {round(own.score, 4):g} - {own.expected:.4f}, weighted by {weights}: {own.surprise:+.4f}."
+    surprise = f"{round(own.score, 4):g} - {own.expected:.4f}"
+    if len(field.sizes) == 2 and abs(own.score - own.expected) > 1e-4:
+        weight, sharing = own.surprise / (own.score - own.expected), field.sizes[own.side] > 1
+        reasons = "The less sure the other side is, the less it weighs" + (
+            ", and teammates share it." if sharing else "."
+        )
+        yield f"The surprise is ({surprise}) × {weight:.4f} = {own.surprise:+.4f}. {reasons}"
+    else:
+        yield f"The surprise is {surprise}, with each other side weighed by how sure it is: {own.surprise:+.4f}."
     yield f"The match takes the deviation to {own.deviation_after:.1f}, at which a whole surprise is worth {own.k:.2f}."
     is_capped = abs(own.k * own.surprise) > rules.glicko2.max_change
     yield _product(own, field, f"{own.change:+g}" if is_capped else f"{own.k:.2f} × {own.surprise:.4f}")
@@ -110,11 +113,14 @@ def _openskill(_: RuleSet, own: Trace, field: Field) -> Iterator[str]:
     if len(field.sizes) == 2:
         yield from _scores(own, field)
     else:
-        places = "every place but the last" if own.score == 0 else "this place and each above it"
-        yield f"Places are filled from the top, {field.around(own)}."
-        yield f"The chances of taking {places} add up to {own.expected:.4f}."
-        shared = "" if own.score in (0, 1) else ", since it is shared"
-        yield f"Taking {'none of them' if own.score == 0 else 'this one'} scores {round(own.score, 4):g}{shared}."
+        yield f"Places are handed out from the top, each among the sides still left, {field.around(own)}."
+        if own.score == 0:
+            yield f"The side's chances at the places above the last add up to {own.expected:.4f}. It scores 0."
+        else:
+            took = "It took one, which scores 1" if own.score == 1 else f"It shared one, which scores {own.score:.4f}"
+            verdict = "better" if own.surprise > 0 else "no better"
+            yield f"The side's chances at each place down to its own add up to {own.expected:.4f}. {took}."
+            yield f"Chances pile up while a side is passed over, so this place is {verdict} than expected."
     yield f"At this deviation, beside everyone else's, a whole surprise is worth {own.k:.2f}."
     yield _product(own, field, f"{own.k:.2f} × ({round(own.score, 4):g} - {own.expected:.4f})")
     yield f"The match takes the deviation to {own.deviation_after:.1f}."

@@ -22,7 +22,7 @@ def _result_in_words(facts: MatchFacts) -> str:
     if facts.ending == "aborted":
         return f"{' against '.join(names[:8])}{' and others' if names[8:] else ''} was aborted"
     if len(ranked) == 2:
-        score = "" if None in scores else f" {scores[0]:g}–{scores[1]:g}"
+        score = "" if None in scores else f" ({scores[0]:g} to {scores[1]:g})"
         return f"{names[0]} {'beat' if facts.winners else 'drew with'} {names[1]}{score}"
     places = [f"{place}. {name}" for (place, _), name in zip(ranked, names, strict=True)]
     return "; ".join(places[:8]) + (f"; and {len(places) - 8} more" if places[8:] else "")
