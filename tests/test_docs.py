@@ -36,6 +36,8 @@ def test_commands_run(page):
     require("curl" not in script or shutil.which("curl"), "curl")
     rows = [f"20{n:02}-01-01,Norway,Chile,{n % 3},1\n" for n in range(24)]
     write("international-football.csv", "date,home_team,away_team,home_score,away_score\n" + "".join(rows))
+    races = [f"{n},20{n:02}-01-01,driver {(n + place) % 5},{place}\n" for n in range(24) for place in (1, 2, 3)]
+    write("formula-1.csv", "race,date,driver,position\n" + "".join(races))
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "no_proxy": "*"}
     with Path("output").open("w") as output:
         shell = subprocess.Popen(

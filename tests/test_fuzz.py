@@ -126,7 +126,7 @@ def test_file_is_read_or_refused(local, content, edits):
     ("start", "filler", "message"),
     [
         (b"date,winner,loser\n2024-01-01,a,", b"x", "over 1,000,000 characters"),
-        (b'date,winner,loser\n2024-01-01,a,"', b"x\n", "at most 131,072"),
+        (b'date,winner,loser\n2024-01-01,a,"', b"x\n", "input.gz:2: a stray quotation mark"),
         (b'{"match_id": "m", "at": 1, "player_a": 1}\n{"match_id": "', b"x", "over 1,000,000 characters"),
         (b'[{"match_id": "', b"x", "over 1,000,000 characters"),
         (b"[", b"[", "input"),

@@ -122,7 +122,7 @@ def test_sample_that_cannot_be_read_rightly_is_refused(load, classic, file, mess
 
 def test_summary_says_what_was_found_and_what_was_counted(load, classic):
     out = load("not-played.csv").out
-    assert "4 players, from 2025-04-01 to 2025-04-06. Matches: 4 of 1 v 1." in out and "Not used: 'Comment'" in out
+    assert "4 players, from 2025-04-01 to 2025-04-06. Matches: 1 v 1 (4)." in out and "Not used: 'Comment'" in out
     assert "--skip Comment=Walkover" in out and "--skip 'Comment=Match void'" in out and "2 skipped" in out
     assert "Every row has a mirror" in load("a-row-for-each-side.csv").out
     assert "from 1964-11-03 to 1980-01-09" in load("two-digit-year.csv").out

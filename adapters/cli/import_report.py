@@ -45,7 +45,7 @@ def _show_reading(reading: Reading) -> None:
     if reading.unused:
         say(f"  Not used: {listed(reading.unused)}.")
     if reading.first_at and reading.last_at:
-        shapes = [f"{number:,} of {shape}" for shape, number in reading.shapes.items()]
+        shapes = [f"{shape} ({number:,})" for shape, number in reading.shapes.items()]
         others = f", and {len(shapes) - _MOST_SHAPES} other shapes" if shapes[_MOST_SHAPES:] else ""
         span = f"from {reading.first_at.date()} to {reading.last_at.date()}"
         say(f"  {count(reading.players, 'player')}, {span}. Matches: {', '.join(shapes[:_MOST_SHAPES])}{others}.")

@@ -96,6 +96,11 @@ class MatchReader:
     def has_no_result(self, fields: Fields) -> bool:
         return all(cell.lower() in UNPLAYED for name, cell in fields.items() if field_of(name) in _RESULT_FIELDS)
 
+    def is_a_fixture(self, rows: Sequence[Fields], teams: Teams) -> bool:
+        """Of rows whose date cannot be read. Stray text that names nobody is not one."""
+        is_planned = any(map(any, teams)) or rows[0].get("at", "").lower() in UNPLAYED
+        return is_planned and all(map(self.has_no_result, rows))
+
     def match(self, rows: Sequence[Fields], teams: Teams, match_id: str, at: datetime) -> MatchFinished | None:
         """None for a bye, a game that is marked as unrated, or a fixture that has not been played."""
         fields = rows[0]

@@ -15,7 +15,7 @@ from zlib import crc32
 from pydantic_core import from_json, to_json
 
 from rating_ledger.adapters.files.contents import Contents
-from rating_ledger.adapters.files.matches import MatchReader, row_id
+from rating_ledger.adapters.files.matches import MatchReader, Teams, row_id
 from rating_ledger.adapters.files.unused import remarks_in
 from rating_ledger.adapters.store.blocks import Block
 from rating_ledger.domain.errors import BadInput, quoted
@@ -112,6 +112,7 @@ def parse_rows(name: str, job: tuple[MatchReader, bytes]) -> Parsed:
     times, counted = list[datetime](), list[list[str]]()
     for game in marshal.loads(games):
         (number, cells), match_id, at, rows = game[0], "", None, []
+        teams: Teams = ()
         try:
             is_skipped = reader.skips and all(reader.is_skipped(cells) for _, cells in game)
             for line, cells in game:
@@ -135,7 +136,7 @@ def parse_rows(name: str, job: tuple[MatchReader, bytes]) -> Parsed:
                 raise BadInput(f"at: {quoted(rows[0]['at'])} is centuries from the file's other dates. Mend the year.")
         except BadInput as error:
             match = None
-            if not (is_skipped or (rows and at is None and all(map(reader.has_no_result, rows)))):
+            if not (is_skipped or (rows and at is None and reader.is_a_fixture(rows, teams))):
                 match_id = match_id or "row-" + blake2b(repr((number, cells)).encode(), digest_size=8).hexdigest()
                 is_dated = at and at.year in reader.years
                 parsed.problems.append(Problem(name, number, str(error), match_id, iso(at) if at and is_dated else ""))

@@ -4,12 +4,14 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 
+from rating_ledger.adapters.files.cells import number
 from rating_ledger.adapters.files.headings import folded
 from rating_ledger.adapters.files.layouts import IN_ORDER
 from rating_ledger.adapters.files.matches import Facts, Fields, MatchReader, Teams
@@ -22,9 +24,12 @@ _PLACE = re.compile(r"(?:=|t-?|#)?(\d{1,9})(?:st|nd|rd|th|\.0*|=|t)?", re.IGNORE
 
 
 def _place(cell: str) -> int:
-    if not (found := _PLACE.fullmatch(cell)):
-        raise BadInput(f"place: {quoted(cell)} is not a place. Write a number, or give its meaning with --read.")
-    return int(found[1])
+    if found := _PLACE.fullmatch(cell):
+        return int(found[1])
+    with suppress(BadInput):
+        if (place := number("place", cell, decimal_comma=True)).is_integer() and 0 <= place < 1e9:
+            return int(place)
+    raise BadInput(f"place: {quoted(cell)} is not a place. Write a number, or give its meaning with --read.")
 
 
 class Rivals(MatchReader):
@@ -133,8 +138,8 @@ class Players(MatchReader):
         if "team" not in rows[0]:
             return [[fields] for fields in rows]
         sides = defaultdict(list)
-        for number, fields in enumerate(rows):
-            sides[fields["team"] or number].append(fields)
+        for index, fields in enumerate(rows):
+            sides[fields["team"] or index].append(fields)
         return list(sides.values())
 
     def _side(self, players: Sequence[str], rows: Sequence[Fields]) -> Facts:

@@ -27,6 +27,8 @@ from rating_ledger.projections.tape.sizes import BLOCK_EVENTS
 
 T = TypeVar("T")
 
+_MOST_BAD_LINES = 100_000  # While they are over nine in ten. Each is kept in memory.
+
 
 @dataclass
 class Reading:
@@ -72,6 +74,11 @@ class Staged:
             self.problems += part.problems
             self.players.update(filter(None, part.contents.players.split("\0")))
             self.size, part.packed, part.contents.players = self.size + len(part.lines), b"", ""
+            if len(self.problems) > max(_MOST_BAD_LINES, 9 * self.size):
+                raise BadInput(
+                    f"Over {_MOST_BAD_LINES:,} lines are bad and few are good, so the rest was not read and nothing "
+                    f"was stored. The first is {self.problems[0]}"
+                )
             work.progress(f"Reading {self.source.name}", self.size, None)
         self._sum_up()
         spellings: dict[str, tuple[str, int]] = {}

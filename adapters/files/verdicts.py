@@ -95,7 +95,7 @@ class Verdicts:
             return A if cell in a else B
         # Where ids are numbers, a 1 or a 2 could be a player as well as a side.
         sides = _WORDED_WINNERS if any(map(str.isdecimal, (*a, *b))) else _WINNERS
-        word = re.sub(r"[ _]|\.0+$", "", _REMARK.sub("", cell).lower())
+        word = re.sub(r"[ _]|(\.0+)?(e\+0+)?$", "", _REMARK.sub("", cell).lower())
         side = sides.get(word, None if word.isdecimal() else self.headings.get(folded(cell)))
         if side is None and cell.lower() not in BLANKS:
             one, other = (quoted(", ".join(players)) for players in (a, b))

@@ -59,8 +59,8 @@ def _refusal(name: str, match: MatchFinished, old: MatchFinished, options: ReadO
     if match.kit != old.kit:
         differing.append(f"--kit (they are in {quoted(old.kit)}, not {quoted(match.kit)})")
     if match.at != old.at:
-        hours = (old.at - match.at) / timedelta(hours=1)
-        when = f"{abs(hours):g} h {'later' if hours > 0 else 'earlier'} than in {options.timezone}"
+        hours, minutes = divmod(abs(old.at - match.at) // timedelta(minutes=1), 60)
+        when = f"{hours}:{minutes:02} h {'later' if old.at > match.at else 'earlier'} than in {options.timezone}"
         differing.append(f"--timezone (they are stored {when})")
     return Conflict(
         f"{name} was imported before with another {' and '.join(differing)}, so each game would count twice. Give the "
