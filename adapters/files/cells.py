@@ -9,7 +9,7 @@ from rating_ledger.domain.errors import BadInput, quoted
 
 BLANKS = frozenset(("", "na", "n/a", "#n/a", "null", "none", "nan", "\\n", "-", "–", "—"))
 # Nobody means these as an id or a kit. The other blanks, such as NA, could be one.
-_NULLS = frozenset(("NULL", "null", "N/A", "#N/A", "\\N"))
+NULLS = frozenset(("NULL", "null", "N/A", "#N/A", "\\N"))
 _ERRORS = frozenset(("#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", NOT_WORKED_OUT))
 _YES_OR_NO = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), True) | dict.fromkeys(
     ("no", "n", "false", "f", "0", "0.0"), False
@@ -28,8 +28,8 @@ def pick(cells: Sequence[str], columns: Mapping[str, int], header: Sequence[str]
             raise BadInput(f"{len(cells)} cells under {len(header)} headings. Quote any cell that holds a separator.")
         cells = [*cells, *[""] * len(header)]
     fields = {field: cells[index].strip() for field, index in columns.items()}
-    if not _NULLS.isdisjoint(fields.values()):
-        fields = {field: "" if cell in _NULLS else cell for field, cell in fields.items()}
+    if not NULLS.isdisjoint(fields.values()):
+        fields = {field: "" if cell in NULLS else cell for field, cell in fields.items()}
     text = "".join(fields.values())
     if not text or cells == header:
         return None

@@ -97,6 +97,9 @@ class Layout:
         """The field's name for each of its columns, or for its constant."""
         return [name for name in self.columns | self.constants if field_of(name) == field]
 
+    def heading_of(self, field: str) -> str:
+        return self.header[self.columns[field]].strip() if field in self.columns else field
+
     def unused(self) -> list[int]:
         used = {*self.columns.values(), *self.ignored}
         return [index for index, heading in enumerate(self.header) if heading.strip() and index not in used]

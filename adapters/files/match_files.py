@@ -49,6 +49,11 @@ def stage(source: Source, options: ReadOptions, spellings: Spellings, spool: IO[
         return staged
 
     table = table_of(source, kind, options, headings.recognise)
+    if len(id_columns := each_of(options.map.get("match_id", ()))) > 1:
+        table = table.with_joined(
+            [index for each in id_columns for index in columns_named(source.name, table.header, each)]
+        )
+        options = replace(options, map={**options.map, "match_id": table.header[-1]})
     layout = (
         _layout_of_pgn(source.name, table, options) if kind == "pgn" else layout_of(source.name, table.header, options)
     )

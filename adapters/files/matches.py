@@ -8,7 +8,7 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
-from rating_ledger.adapters.files.cells import BLANKS, number, pick, seconds, yes_or_no
+from rating_ledger.adapters.files.cells import BLANKS, NULLS, number, pick, seconds, yes_or_no
 from rating_ledger.adapters.files.dates import Dates, zone_named
 from rating_ledger.adapters.files.headings import field_of, folded
 from rating_ledger.adapters.files.layouts import NAME_FIELDS, VERDICTS, Layout
@@ -148,7 +148,8 @@ class MatchReader:
         found = []
         for field, meanings in self.options.read.items():
             names = self.layout.fields(field) or (self.layout.fields("rival") if field in NAME_FIELDS else [])
-            found += [(name, {text.strip().casefold(): meanings[text] for text in meanings}) for name in names]
+            by_cell = {"" if text in NULLS else text.strip().casefold(): meanings[text] for text in meanings}
+            found += [(name, by_cell) for name in names]
         return sorted(found, key=lambda each: each[0] in ("winner", "loser"))  # Those may take a player's name.
 
     @cached_property

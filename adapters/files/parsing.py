@@ -139,7 +139,9 @@ def parse_rows(name: str, job: tuple[MatchReader, bytes]) -> Parsed:
             if not (is_skipped or (rows and at is None and reader.is_a_fixture(rows, teams))):
                 match_id = match_id or "row-" + blake2b(repr((number, cells)).encode(), digest_size=8).hexdigest()
                 is_dated = at and at.year in reader.years
-                parsed.problems.append(Problem(name, number, str(error), match_id, iso(at) if at and is_dated else ""))
+                span = f" (The match is on lines {game[0][0]} to {game[-1][0]}.)" if game[1:] else ""
+                when = iso(at) if at and is_dated else ""
+                parsed.problems.append(Problem(name, number, f"{error}{span}", match_id, when))
                 field = str(error).partition(":")[0]
                 parsed.unreadable.append((field, rows[0].get(field, "") if rows else ""))
                 continue

@@ -13,23 +13,28 @@ import numpy as np
 
 from rating_ledger.adapters.files.cells import number
 from rating_ledger.adapters.files.headings import folded
-from rating_ledger.adapters.files.layouts import IN_ORDER
+from rating_ledger.adapters.files.layouts import IN_ORDER, shell
 from rating_ledger.adapters.files.matches import Facts, Fields, MatchReader, Teams
 from rating_ledger.adapters.files.tables import Row, Rows
 from rating_ledger.adapters.files.verdicts import DRAW, DRAWS, NO_CONTEST, RESULTS, UNPLAYED, A
 from rating_ledger.domain.errors import BadInput, quoted, suggest
 from rating_ledger.domain.values import MAX_PLAYERS
 
+_BEST = "best"  # What 0 means in a file that counts places from there.
 _PLACE = re.compile(r"(?:=|t-?|#)?(\d{1,9})(?:st|nd|rd|th|\.0*|=|t)?", re.IGNORECASE)
 
 
 def _place(cell: str) -> int:
-    if found := _PLACE.fullmatch(cell):
-        return int(found[1])
+    if cell == _BEST:
+        return 0
+    place = -1.0
     with suppress(BadInput):
-        if (place := number("place", cell, decimal_comma=True)).is_integer() and 0 <= place < 1e9:
-            return int(place)
-    raise BadInput(f"place: {quoted(cell)} is not a place. Write a number, or give its meaning with --read.")
+        place = number("place", found[1] if (found := _PLACE.fullmatch(cell)) else cell, decimal_comma=True)
+    if place == 0:
+        raise BadInput(f"place: 0 is unclear. Give --read place:0={_BEST}, or for no finish --read place:0=99.")
+    if not (0 < place < 1e9 and place.is_integer()):
+        raise BadInput(f"place: {quoted(cell)} is not a place. Write a number, or give its meaning with --read.")
+    return int(place)
 
 
 class Rivals(MatchReader):
@@ -107,8 +112,11 @@ class Players(MatchReader):
     def time_of_match(self, rows: Sequence[Fields]) -> datetime:
         """If each player has their own, it is the last."""
         times = [self.time(fields) for fields in {(each["at"], each.get("time")): each for each in rows}.values()]
-        if max(times) - min(times) > timedelta(days=1):
-            raise BadInput("match_id: its rows are days apart. Give each match an id of its own.")
+        if max(times) - min(times) >= timedelta(days=1):
+            raise BadInput(
+                "match_id: its rows are days apart. If ids start again each day, give --map match_id=COLUMN for both "
+                "the date and the id."
+            )
         return max(times)
 
     def teams(self, rows: Sequence[Fields]) -> Teams:
@@ -146,9 +154,10 @@ class Players(MatchReader):
         side: Facts = {"players": players}
         decider = "place" if "place" in rows[0] else "result" if "result" in rows[0] else "score"
         if rows[1:] and len({fields[decider] for fields in rows}) > 1:
+            team, other = (shell(self.layout.heading_of(field)) for field in ("team", decider))
             raise BadInput(
-                f"team: {quoted(rows[0]['team'])} has players with different {decider}s. Map the team's own, or if "
-                "they play for themselves, give --ignore with that column."
+                f"team: {quoted(rows[0]['team'])} has players with different {decider}s. If they play for themselves, "
+                f"give --ignore {team}. If that is not the team's result, give --ignore {other}."
             )
         if decider == "place":
             side["place"] = _place(rows[0]["place"])

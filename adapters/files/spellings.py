@@ -12,6 +12,7 @@ from rating_ledger.domain.errors import BadInput, quoted
 # As a spreadsheet shows a long number, and as a workbook's is given once it has too many digits to be exact.
 ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d+|\d{16,}\.0")
 _SHOWN = 5
+_JOINERS = [*",&/+;，、", " and "]
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def check_not_rounded(file: str, names: Collection[str]) -> None:
 
 
 def check_not_line_ups(file: str, names: Collection[str]) -> None:
-    for separator in ",&/+":
+    for separator in _JOINERS:
         line_ups = [
             parts for name in names if separator in name and all(parts := [p.strip() for p in name.split(separator)])
         ]

@@ -1,7 +1,7 @@
 """What every kind of file is read as: a header, and rows of text."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, time
 from typing import Any
 
@@ -24,6 +24,18 @@ class Table:
     header: list[str]
     rows: Callable[[], Rows]
     decimal_comma: bool = False
+
+    def with_joined(self, columns: Sequence[int]) -> "Table":
+        """With a last column that holds the cells of some others."""
+        width = len(self.header)
+
+        def rows() -> Rows:
+            for line, cells in self.rows():
+                padded = cells + [""] * (width - len(cells))
+                parts = [padded[index].strip() for index in columns]
+                yield line, [*padded[:width], "/".join(parts) if all(parts) else "", *padded[width:]]
+
+        return replace(self, header=[*self.header, " and ".join(self.header[i] for i in columns)], rows=rows)
 
 
 def numbers_for(count: int) -> list[str]:

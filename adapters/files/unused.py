@@ -20,6 +20,7 @@ _MORE_PLAYERS = re.compile(
     rf"(?:(?:player|p|team|rival|name)(?:[3-9c-h]|[1-9]\d)|(?:winner|loser|opponent|player{_SIDE})\d+"
     rf"|(?:team|side|t)?{_SIDE}(?:player|p)\d+|\w*(?:partner|teammate)\d*|(?:winner|loser|opponent)s)(?:name|id)?"
 )
+_ID_OR_NAME = re.compile("(id|name)$")
 _NOT_PLAYERS = re.compile("ref|umpire|judge|arbiter|official|by$|host|country|city|venue|mvp|toss|captain|win|los|serv")
 _A_RESULT = re.compile(
     r"\w*(?:winner|winners|victor|won|result|outcome)(?:id|name|side|team)?|win|(?:is)?(?:draw|drawn|tie|tied)"
@@ -30,7 +31,7 @@ _NOT_THE_RESULT = re.compile(
 )
 _REMARK = re.compile(
     r"walk ?over|\bw[/.]?o\b|forfeit|\bvoid|cancel|abandon|annul|no contest|unrated|casual|"
-    r"postponed|\bbye\b|unterminated",
+    r"postponed|scheduled|\bbye\b|unterminated",
     re.IGNORECASE,
 )
 
@@ -46,19 +47,36 @@ def check_unused(name: str, reader: MatchReader, rows: Callable[[], Rows]) -> No
     sample = [cells for _, cells in islice(rows(), _SAMPLE) if len(cells) == len(layout.header)]
     used = [index for field, index in layout.columns.items() if field_of(field) in NAME_FIELDS]
     names = {cells[index].strip() for cells in sample for index in used} - {""}
+    # A player's name may stand beside their id.
+    in_use = {_ID_OR_NAME.sub("", folded(layout.header[index])) for index in used}
+    others = {index: heading for index, heading in unused.items() if _ID_OR_NAME.sub("", heading) not in in_use}
     by_heading = [
-        i for i, heading in unused.items() if _MORE_PLAYERS.fullmatch(heading) and _holds_names(texts(i), names)
+        i for i, heading in others.items() if _MORE_PLAYERS.fullmatch(heading) and _holds_names(texts(i), names)
     ]
     by_content = [
-        i for i, heading in unused.items() if not _NOT_PLAYERS.search(heading) and _holds_others(sample, i, used, names)
+        i for i, heading in others.items() if not _NOT_PLAYERS.search(heading) and _holds_others(sample, i, used, names)
     ]
     if layout.kind != "a row for each player" and (by_heading or by_content[1:]):
         raise _more_players(name, layout, sorted({*by_heading, *by_content}))
 
+    for index in unused if layout.kind == "two sides" and "result" in layout.columns else ():
+        _check_colours(name, reader, sample, index)
     if {*reader.options.map, *reader.options.constant}.isdisjoint([*VERDICTS, "ending"]):
         for index, heading in unused.items():
             if _bears_on_the_result(reader, index, heading, rows, texts(index)):
                 raise _another_result(name, layout, index, sample)
+
+
+def _check_colours(name: str, reader: MatchReader, sample: Sequence[Sequence[str]], index: int) -> None:
+    """In chess, 0-1 says that Black won, whoever is listed first."""
+    heading, result = reader.layout.header[index].strip(), reader.layout.columns["result"]
+    as_black = [cells for cells in sample if cells[index].strip().lower() == "black"]
+    if "result" not in reader.options.read and any(cells[result].strip() in ("1-0", "0-1") for cells in as_black):
+        raise BadInput(
+            f"{name}: {quoted(heading)} says that the first player was sometimes Black. If 0-1 is then their win, "
+            f"import it twice: with --skip {shell(f'{heading}=Black')}, and with --skip {shell(f'{heading}=White')} "
+            f"--read result:0-1=W --read result:1-0=L. If it is their loss, give --ignore {shell(heading)}."
+        )
 
 
 def _holds_names(texts: Iterator[str], names: set[str]) -> bool:

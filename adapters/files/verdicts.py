@@ -31,6 +31,7 @@ _POINTS = r"(\d+(?:[.,]\d+)?|½|1/2)"
 _SCORE = re.compile(rf"{_POINTS}\s*[-–—−:]\s*{_POINTS}")
 _SET = re.compile(r"(\d+)\s*[-–—−:]\s*(\d+)")
 _SETS = re.compile(rf"{_SET.pattern}(?:[\s,;/]+{_SET.pattern})+")
+_MATCH_TIE_BREAK = re.compile(rf"\s\[{_SET.pattern}\]$")
 _REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\ba\.?e\.?t\b\.?", re.IGNORECASE)
 _SHOOT_OUT = re.compile(r"(?<![a-z])(p|pens?|penalties|pso|so)(?![a-z])", re.IGNORECASE)
 
@@ -39,6 +40,21 @@ Scores = tuple[float, float]
 
 def _sign(scores: Scores) -> int:
     return (scores[0] > scores[1]) - (scores[0] < scores[1])
+
+
+def _sets_won(field: str, cell: str, bare: str) -> Scores:
+    """A last score in square brackets is a match tie-break, and counts as a set."""
+    sets = _SET.findall(bare) + _MATCH_TIE_BREAK.findall(cell)
+    signs = [_sign((int(a[:9]), int(b[:9]))) for a, b in sets]
+    if signs.count(A) == signs.count(B) and cell.endswith(")") and _SET.search(cell.rpartition("(")[2]):
+        raise BadInput(f"{field}: {quoted(cell)} is level in sets. If the last score decided it, write it like [10-8].")
+    return signs.count(A), signs.count(B)
+
+
+def _had_a_shoot_out(cell: str, goals: float) -> bool:
+    """Numbers in brackets are the score at half-time, unless they are above the final one."""
+    numbers = re.findall(r"\d{1,9}", " ".join(re.findall(r"[(\[][\d\s:–—−-]+[)\]]", cell)))
+    return bool(_SHOOT_OUT.search(cell)) or any(int(each) > goals for each in numbers)
 
 
 @dataclass(frozen=True)
@@ -113,11 +129,10 @@ class Verdicts:
         if not (score := _SCORE.fullmatch(cell)):
             bare = _REMARK.sub(" ", cell).strip()
             if _SETS.fullmatch(bare):
-                signs = [_sign((int(a[:9]), int(b[:9]))) for a, b in _SET.findall(bare)]
-                return signs.count(A), signs.count(B)
+                return _sets_won(field, cell, bare)
             if not (score := _SCORE.fullmatch(bare)):
                 raise BadInput(f"{field}: {quoted(cell)} is not a {field}. Write it like {forms}.")
-            if score[1] == score[2] and _SHOOT_OUT.search(cell):
+            if score[1] == score[2] and _had_a_shoot_out(cell, self.points(field, score[1])):
                 raise BadInput(
                     f"{field}: {quoted(cell)} is level, but had a shoot-out. Write the score that should count."
                 )

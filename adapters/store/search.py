@@ -19,6 +19,7 @@ _IDS = select(_s.player).where(~_s.is_name)
 _SPELT = _IDS.where(Among(_s.folded, "texts"))
 _ODDLY_SPACED = _IDS.where(or_(*map(_s.folded.like, ["%  %", " %", "% "])))
 _FORGET_NAME = delete(search).where(_s.folded == given("text"), _s.player == given("player"), _s.is_name)
+_UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))  # Spaces of no width, and marks of direction.
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -31,7 +32,7 @@ def folded(text: str) -> str:
 
 def spelling_key(name: str) -> str:
     """The same for spellings that differ only in case or spaces."""
-    return " ".join(folded(name).split())
+    return " ".join(folded(name).translate(_UNSEEN).split())
 
 
 def spelt_like(session: Session, names: Iterable[str]) -> set[str]:
