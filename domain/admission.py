@@ -3,12 +3,13 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from rating_ledger.domain.calendar import CalendarEvent, Era, with_change
+from rating_ledger.domain.calendar import Calendar, CalendarEvent, Era, with_change
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, quoted
 from rating_ledger.domain.events import (
     DecayTick,
     Event,
     EventRetracted,
+    FlagDismissed,
     Identified,
     MatchCorrected,
     MatchFinished,
@@ -16,6 +17,9 @@ from rating_ledger.domain.events import (
     MatchVoided,
     PlayerBanned,
     PlayerRuling,
+    PlayersForgotten,
+    PlayersMerged,
+    PlayerUnbanned,
     RatingAdjusted,
     RatingImported,
     Recorded,
@@ -28,11 +32,12 @@ from rating_ledger.domain.values import LAST_POSITION, SECOND_US, iso, to_us
 
 _FUTURE_ALLOWANCE_US = 300 * SECOND_US
 _LATER_DETAILS = ("score_a", "score_b", "neutral", "last_played")
-Retractable = SeasonEnded | DecayTick | RatingImported | RatingAdjusted
+Retractable = SeasonEnded | DecayTick | RatingImported | RatingAdjusted | PlayersMerged | FlagDismissed
 _ABOUT_A_MATCH = MatchFinished | MatchCorrected | MatchRuling
 
 # A subject is one of these letters and an id. Events are looked up by the subjects that they concern.
 MATCH, PLAYER, ADJUSTMENT, EVENT_ID, RETRACTION, BAN, CALENDAR = "m", "p", "a", "e", "x", "b", "c"
+MERGE, DISMISSAL = "g", "d"
 
 
 class Clash(Conflict):
@@ -47,6 +52,7 @@ class Past(Protocol):
     """What the log already holds."""
 
     eras: Sequence[Era]
+    calendar: Calendar
 
     def about(self, subject: str) -> Sequence[Recorded]: ...
 
@@ -64,6 +70,12 @@ def subject_of(event: Event) -> str:
         return f"i{to_us(event.at)} {len(event.kit)} {event.kit}{event.player}"
     if isinstance(event, RatingAdjusted):
         return ADJUSTMENT + event.adjustment_id
+    if isinstance(event, FlagDismissed):
+        return f"{DISMISSAL}{event.kind} {event.match_id}"
+    if isinstance(event, PlayersForgotten):
+        return f"f{event.stand_ins[0]}"
+    if isinstance(event, PlayersMerged):
+        return MERGE + event.player
     if isinstance(event, SeasonEnded):
         return f"s{event.season}"
     return f"t{to_us(event.at)}" if isinstance(event, DecayTick) else "r"
@@ -76,6 +88,8 @@ def further_subjects_of(event: Event) -> list[str]:
         subjects.append(EVENT_ID + event.event_id)
     if isinstance(event, MatchVoided) and event.ban_position is not None:
         subjects.append(f"{BAN}{event.ban_position}")
+    if isinstance(event, FlagDismissed):
+        subjects.append(DISMISSAL)
     if isinstance(event, CalendarEvent):
         subjects.append(CALENDAR)
     return subjects
@@ -124,6 +138,10 @@ def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Contain
     An event of a file comes with `retracted_later`, the positions that the rest of that file retracts. Their events
     are the file's own, imported before, and must not come back because their identity is free.
     """
+    if player := past.calendar.forgotten.brought_back_by(event, is_from_a_file=retracted_later is not None):
+        for stored in past.about(subject_of(event)) if isinstance(event, MatchFinished | RatingAdjusted) else ():
+            return stored.position
+        raise BadInput(f"{quoted(player)} has been forgotten, and this would bring the id back. Leave it out.")
     if isinstance(event, RulesChanged):
         event = _as_stored_before(event, past)
     if isinstance(event, Identified) and event.event_id is not None:
@@ -171,9 +189,9 @@ def _only_adds_details(event: Event, stored: Event) -> bool:
 
 
 def _same_or_conflict(event: Event, first: Recorded, name: str) -> int:
-    # A retraction is known by its target alone: sent again, it has nothing left to change.
+    # Sent again for another reason, a retraction, merge or dismissal has nothing left to change.
     sent, stored, fields = vars(event), vars(first.event), differences(event, first.event)
-    if not fields or (isinstance(event, EventRetracted) and fields == ["reason"]):
+    if not fields or (isinstance(event, EventRetracted | PlayersMerged | FlagDismissed) and fields == ["reason"]):
         return first.position
     # What is stored in meta is for moderators, and the sender may not be one. Sides and rules are too long to quote.
     details = ", ".join(
@@ -197,6 +215,10 @@ def _shown(fields: Mapping[str, Any], name: str) -> str:
 def _name(event: Event) -> str:
     if isinstance(event, RatingImported):
         return f"the import of {quoted(event.player)} in {quoted(event.kit)}"
+    if isinstance(event, PlayersMerged):
+        return f"the merge of {quoted(event.player)}"
+    if isinstance(event, PlayersForgotten):
+        return f"the forgetting of {quoted(event.stand_ins[0])}"
     noun = "season" if isinstance(event, SeasonEnded) else "match"
     return f"{'adjustment' if isinstance(event, RatingAdjusted) else noun} {quoted(subject_of(event)[1:])}"
 
@@ -209,6 +231,11 @@ def _already_so(event: StateChange, records: Sequence[Recorded], past: Past) -> 
             return None
         return next(era.start.position for era in past.eras if era.start.at_us == max(after))
     if isinstance(event, PlayerRuling):
+        if isinstance(event, PlayerUnbanned) and event.pardons not in (
+            None,
+            *(vars(r.event).get("pardons") for r in records),
+        ):
+            return None
         banned, since = False, 1
         for record in records:
             if isinstance(record.event, PlayerBanned) != banned:
@@ -236,10 +263,22 @@ def _check_new(event: Event, past: Past, now_us: int) -> None:
         target = past.at(event.target_position)
         if target is None or not isinstance(target.event, Retractable):
             raise BadInput(
-                f"target_position: {event.target_position} holds no season end, tick, import or adjustment. "
-                "Only those can be retracted; a match is voided."
+                f"target_position: {event.target_position} holds no season end, tick, import, adjustment, merge or "
+                "dismissal. Only those can be retracted; a match is voided."
             )
+    elif isinstance(event, FlagDismissed):
+        if not past.about(MATCH + event.match_id):
+            raise NotFound(f"match_id: there is no match {quoted(event.match_id)}.")
+    elif isinstance(event, PlayersMerged):
+        if event.player == _account_of(event.into, past):
+            raise BadInput(f"into: {quoted(event.into)} already leads to {quoted(event.player)}. Name another account.")
     elif isinstance(event, MatchRuling) and event.ban_position is not None:
         ban = past.at(event.ban_position)
         if ban is None or not isinstance(ban.event, PlayerBanned):
             raise BadInput(f"ban_position: {event.ban_position} does not hold a ban. Leave it out.")
+
+
+def _account_of(player: str, past: Past) -> str:
+    while merges := [r.event for r in past.about(MERGE + player) if not past.about(f"{RETRACTION}{r.position}")]:
+        player = vars(merges[0])["into"]
+    return player

@@ -1,24 +1,30 @@
-"""The few events that concern every kit: rules, season ends, ticks, bans and retractions."""
+"""The few events that concern every kit: rules, season ends, ticks, bans, merges, forgettings and retractions."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rating_ledger.domain.accounts import Accounts
 from rating_ledger.domain.events import (
     DecayTick,
     EventRetracted,
     PlayerBanned,
     PlayerRuling,
+    PlayersForgotten,
+    PlayersMerged,
     PlayerUnbanned,
     Recorded,
     RulesChanged,
     SeasonEnded,
 )
+from rating_ledger.domain.forgotten import Forgotten
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import DAWN_US, DUSK_US, to_us
 
-CalendarEvent = RulesChanged | SeasonEnded | DecayTick | PlayerRuling | EventRetracted
+CalendarEvent = (
+    RulesChanged | SeasonEnded | DecayTick | PlayerRuling | PlayersMerged | PlayersForgotten | EventRetracted
+)
 
 
 class Moment(NamedTuple):
@@ -70,7 +76,9 @@ class Calendar:
     def __init__(self, records: Sequence[Recorded]) -> None:
         self.records = records
         self.eras: list[Era] = []
-        self.bans: set[str] = set()  # The players who are banned now.
+        self.retracted: set[int] = set()
+        banned_ids: set[str] = set()
+        merges: dict[int, PlayersMerged] = {}
         self.ban_spells: dict[str, list[BanSpell]] = {}  # By player, oldest first.
         ticks: dict[int, int] = {}
         seasons: dict[int, SeasonEnded] = {}
@@ -82,19 +90,32 @@ class Calendar:
                 self.eras = with_change(self.eras, event, position)
             elif isinstance(event, SeasonEnded):
                 seasons[position] = event
+            elif isinstance(event, PlayersMerged):
+                merges[position] = event
             elif isinstance(event, EventRetracted):
+                self.retracted.add(event.target_position)
                 seasons.pop(event.target_position, None)
                 ticks.pop(event.target_position, None)
-            elif isinstance(event, PlayerBanned) and event.player not in self.bans:
-                self.bans.add(event.player)
+            elif isinstance(event, PlayerBanned) and event.player not in banned_ids:
+                banned_ids.add(event.player)
                 self.ban_spells.setdefault(event.player, []).append(BanSpell(record))
-            elif isinstance(event, PlayerUnbanned) and event.player in self.bans:
-                self.bans.remove(event.player)
+            elif isinstance(event, PlayerUnbanned) and event.player in banned_ids:
+                banned_ids.remove(event.player)
                 self.ban_spells[event.player][-1].unban = record
+        self.accounts = Accounts((merges[p] for p in merges if p not in self.retracted), merges.values())
+        self.bans = {each for player in banned_ids for each in self.accounts.ids(player)}  # Whole accounts.
+        self.forgotten = Forgotten(record.event for record in records if isinstance(record.event, PlayersForgotten))
+        self.unlisted = self.bans | self.forgotten.stand_ins  # Those who are on no board.
+        self.pardoned = {r.event.pardons for r in records if isinstance(r.event, PlayerUnbanned) and r.event.pardons}
         self.ticks: list[Moment] = sorted(Moment(at_us, position) for position, at_us in ticks.items())
         self.seasons: dict[Moment, str] = dict(
             sorted((Moment(to_us(end.at), position), end.season) for position, end in seasons.items())
         )
+
+    def spells_of(self, player: str) -> list[BanSpell]:
+        """Under any id of their account, oldest first."""
+        spells = [spell for each in self.accounts.ids(player) for spell in self.ban_spells.get(each, ())]
+        return sorted(spells, key=lambda spell: spell.ban.position)
 
     @property
     def rules(self) -> RuleSet:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
-from pydantic import ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 from pydantic_core import from_json
 
 from rating_ledger.domain.errors import BadInput, describe, quoted, suggest
@@ -27,6 +27,17 @@ from rating_ledger.domain.values import (
 )
 
 _MOST_FIELDS = 100
+FlagKind = Literal[
+    "rematch",
+    "disconnect_promotion",
+    "overtime",
+    "short_timeout",
+    "less_damage",
+    "banned_player",
+    "after_season",
+    "misspelt_kit",
+    "implausible_time",
+]
 E = TypeVar("E", bound=Frozen)
 
 
@@ -129,7 +140,7 @@ class RulesChanged(StateChange):
 
 
 class EventRetracted(Identified):
-    """Leaves a mistaken season end, tick, import or adjustment out, as if never recorded."""
+    """Leaves a mistaken season end, tick, import, adjustment, merge or dismissal out, as if never recorded."""
 
     type: Literal["EventRetracted"] = "EventRetracted"
     target_position: Position
@@ -148,7 +159,38 @@ class PlayerBanned(PlayerRuling):
 
 
 class PlayerUnbanned(PlayerRuling):
+    """`pardons` is a ban whose voids are to be undone as soon as no other ban holds them."""
+
     type: Literal["PlayerUnbanned"] = "PlayerUnbanned"
+    pardons: Position | None = if_given()
+
+
+class PlayersMerged(Identified):
+    """All of `player`'s history, past and future, is rated as that of `into`."""
+
+    type: Literal["PlayersMerged"] = "PlayersMerged"
+    player: Id
+    into: Id
+    reason: Reason
+
+
+class FlagDismissed(Identified):
+    """Says that a flag has been looked at, and needs nothing done."""
+
+    type: Literal["FlagDismissed"] = "FlagDismissed"
+    match_id: Id
+    kind: FlagKind
+    reason: Reason
+
+
+class PlayersForgotten(Frozen):
+    """Some ids were replaced throughout the log by `stand_ins`. Each has left a salted hash in `marks`."""
+
+    type: Literal["PlayersForgotten"] = "PlayersForgotten"
+    at: Time
+    stand_ins: tuple[Annotated[str, Field(pattern=r"^forgotten-[0-9a-f]{16}$")], ...] = Field(min_length=1)
+    salt: Id
+    marks: tuple[Id, ...]
 
 
 Event = (
@@ -164,6 +206,9 @@ Event = (
     | EventRetracted
     | PlayerBanned
     | PlayerUnbanned
+    | PlayersMerged
+    | FlagDismissed
+    | PlayersForgotten
 )
 EVENT_TYPES: dict[str, type[Event]] = {model.__name__: model for model in get_args(Event)}
 

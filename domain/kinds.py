@@ -8,13 +8,14 @@ TIMEOUT = 2
 TIMEOUT_WITH_LEAVERS = 3
 DISCONNECT = 4  # Or any other match that someone left.
 ABORTED = 5
-VOIDED = 6
-IMPORT = 7
-ADJUSTMENT = 8
+ONE_ACCOUNT = 6  # Two of its players have been merged. It is never stored.
+VOIDED = 7
+IMPORT = 8
+ADJUSTMENT = 9
 # These come from the calendar, and reach every standing.
-SEASON_END = 9
-RULE_CHANGE = 10
-DECAY = 11
+SEASON_END = 10
+RULE_CHANGE = 11
+DECAY = 12
 
 
 def is_match(kind: Any) -> Any:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from rating_ledger.domain.admission import MatchStatus
+from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.errors import StalePreview
 from rating_ledger.domain.events import (
     EVENT_TYPES,
     DecayTick,
+    FlagDismissed,
     MatchCorrected,
     MatchFinished,
     MatchReinstated,
@@ -18,8 +20,9 @@ from rating_ledger.domain.events import (
 )
 
 NewId = Callable[[], str]
-# Results, ticks and opening balances keep coming, so they cannot be allowed to spoil a preview.
-SPOIL_A_PREVIEW = [model for model in EVENT_TYPES.values() if model not in (MatchFinished, DecayTick, RatingImported)]
+# Results, ticks and opening balances keep coming, so they must not spoil a preview. A dismissal moves nothing.
+_HARMLESS = (MatchFinished, DecayTick, RatingImported, FlagDismissed)
+SPOIL_A_PREVIEW = [model for model in EVENT_TYPES.values() if model not in _HARMLESS]
 
 
 def void(match: MatchStatus, reason: str, new_id: NewId, ban: int | None = None) -> MatchVoided:
@@ -37,22 +40,23 @@ def correction(match: MatchStatus, changes: Mapping[str, Any], reason: str) -> M
     return checked(MatchCorrected, match.facts.amended(changes) | {"reason": reason})
 
 
-def voided_by_ban(player: str, their_matches: Iterable[MatchStatus], all_matches: bool) -> list[MatchStatus]:
+def voided_by_ban(ids: Iterable[str], their_matches: Iterable[MatchStatus], all_matches: bool) -> list[MatchStatus]:
     """Only their side's wins, unless all are asked for: those who beat a cheater earned it."""
-    return [match for match in their_matches if all_matches or player in match.facts.winners]
+    return [match for match in their_matches if all_matches or not set(ids).isdisjoint(match.facts.winners)]
 
 
-def after_unban(match: MatchStatus, ban: int | None, reason: str, new_id: NewId) -> list[MatchReinstated | MatchVoided]:
-    """What lifting the ban at a position does to a match that it voided.
+def is_pardoned(match: MatchStatus, calendar: Calendar, ban: int) -> bool:
+    """Whether a match counts again once the ban at a position is pardoned.
 
-    A match that was also voided by itself stays so. Where other bans hold it too, this one lets go, and those are
-    put back. So the match counts again exactly if the last event is its reinstatement.
+    One that was also voided by itself stays so, as does one that another player's ban still holds. Of several bans of
+    one account, the latest speaks for all.
     """
-    grounds = {each.ban_position: each for each in match.voids}
-    if grounds.pop(ban, None) is None or None in grounds:
-        return []
-    others = [each.model_copy(update={"event_id": new_id()}) for each in grounds.values()]
-    return [reinstatement(match, reason, ban), *others]
+    banned = {spell.ban.position: player for player, spells in calendar.ban_spells.items() for spell in spells}
+    grounds = {each.ban_position or 0 for each in match.voids}
+    if not grounds or not grounds <= banned.keys():
+        return False
+    latest = {calendar.accounts.of(banned[position]): position for position in sorted(grounds)}
+    return set(latest.values()) <= {ban, *calendar.pardoned}
 
 
 def check_preview(position: int, spoilers: Iterable[Recorded], selected: Iterable[MatchStatus]) -> None:

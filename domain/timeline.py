@@ -54,6 +54,7 @@ class Timeline:
         return any(start <= boundary.moment <= end for boundary in self.boundaries)
 
     def agrees_with(self, other: "Timeline", until: Moment = END_OF_TIME) -> bool:
-        """Whether the same rules and season ends apply before a moment."""
+        """Whether the same rules, season ends and merges apply before a moment."""
         mine, theirs = ([b for b in each.boundaries if b.moment < until] for each in (self, other))
-        return mine == theirs and self.eras[0].rules == other.eras[0].rules
+        has_same_accounts = self.calendar.accounts.merged == other.calendar.accounts.merged
+        return mine == theirs and self.eras[0].rules == other.eras[0].rules and has_same_accounts

@@ -60,6 +60,7 @@ class History:
         self.random, self.now, self.serial = random, START, 0
         self.players = ["ada", "Ben", "Zoë", "a/b c", "0", "eve", "fay", "gus"][: random.randint(3, 8)]
         self.kits = ["sword", "axe", "bow"][: random.choice([1, 1, 2, 3])]
+        self.merges, self.newcomer = random.choice([0, 2, 6]), "hal"
         self.team_share = random.choice([0, 0.3, 0.8])
 
     def time(self):
@@ -109,13 +110,13 @@ class History:
         random = self.random
         weights = {"MatchFinished": 50, "again": 5, "MatchVoided": 7, "MatchReinstated": 3, "MatchCorrected": 4}
         weights |= {"DecayTick": 5, "SeasonEnded": 2, "RatingImported": 10, "RatingAdjusted": 3, "RulesChanged": 3}
-        weights |= {"EventRetracted": 3, "PlayerBanned": 2, "PlayerUnbanned": 2}
+        weights |= {"EventRetracted": 3, "PlayerBanned": 2, "PlayerUnbanned": 2, "PlayersMerged": self.merges}
         (name,) = random.choices(list(weights), list(weights.values()))
         event, reason = {"type": name}, {"reason": "ruling"}
         standing = {"player": random.choice(self.players), "kit": random.choice(self.kits)}
         match name:
             case "again":
-                return random.choice(log)
+                return random.choice([e for e in log if kind(e) != "PlayersForgotten"])
             case "MatchFinished":
                 return event | {"match_id": self.name("m")} | self.facts()
             case "DecayTick":
@@ -126,13 +127,21 @@ class History:
                 rating = random.choice([1199, 1199, 1011, 1011, 1029, 999, 1200, 1035, 1599, 50, 1003.5, 2100])
                 event |= random.choice([{}, {"deviation": 60}, {"deviation": 700, "volatility": 0.05}])
                 event |= {"last_played": (START - timedelta(days=40)).isoformat()} if random.random() < 0.1 else {}
-                return event | standing | {"rating": rating, "games": random.choice([0, 9, 30, 200]), "at": self.time()}
+                times = [e["at"] for e in log if kind(e) == name]  # Those of one instant compete, once merged.
+                event |= {"at": random.choice(times) if times and random.random() < 0.4 else self.time()}
+                return event | standing | {"rating": rating, "games": random.choice([0, 9, 30, 200])}
             case "RatingAdjusted":
                 delta = random.choice([1, -1, 2.5, 200, -1000])
                 return event | standing | reason | {"adjustment_id": self.name("a"), "delta": delta, "at": self.time()}
             case "EventRetracted":
                 targets = [p for p, e in enumerate(log, 1) if kind(e) in RETRACTABLE]
                 return event | reason | {"target_position": random.choice([*targets, 1, len(log) + 9])}
+            case "PlayersMerged":
+                return (
+                    event
+                    | reason
+                    | {"player": standing["player"], "into": random.choice([*self.players, self.newcomer])}
+                )
             case "RulesChanged":
                 event |= {"rules": random_rules(random)}
                 event |= {"retroactive": True} if random.random() < 0.4 else {"at": self.time()}

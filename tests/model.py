@@ -59,7 +59,7 @@ PRESETS = {
 OPENING = {"type": "RulesChanged", "rules": {"extends": "tiered"}, "retroactive": True}
 BEGINNING = datetime.min.replace(tzinfo=UTC)
 COUNTS = ("games", "wins", "losses", "draws", "season_games")
-RETRACTABLE = ("SeasonEnded", "DecayTick", "RatingImported", "RatingAdjusted")
+RETRACTABLE = ("SeasonEnded", "DecayTick", "RatingImported", "RatingAdjusted", "PlayersMerged")
 FACTS = ("at", "kit", "player_a", "player_b", "ending", "winner", "duration", "damage_a", "damage_b", "meta")
 FACTS += ("sides", "score_a", "score_b", "neutral")
 
@@ -124,6 +124,9 @@ class Model:
         schedule = [(BEGINNING, 0, resolve(rules))] if rules else eras(log)
         self.rules = schedule[0][2]
         todo = [(time, position, {"type": "Rules", "rules": table}) for time, position, table in schedule[1:]]
+        merges = [e for position, e in enumerate(log, 1) if kind(e) == "PlayersMerged" and position not in retracted]
+        self.merged = {merge["player"]: merge["into"] for merge in merges}
+        self.forgotten = {player for event in log for player in event.get("stand_ins", ())}
         for position, event in enumerate(log, 1):
             match kind(event):
                 case "MatchFinished":
@@ -141,11 +144,20 @@ class Model:
                 case "DecayTick" | "SeasonEnded" | "RatingImported" | "RatingAdjusted" if position not in retracted:
                     todo.append((when(event), position, event))
         todo += [(when(e), p, e) for name, (p, e) in self.matches.items() if name not in self.voided]
-        for time, _, event in sorted(todo, key=lambda item: item[:2]):
-            if at is None or time <= at:
+        balances = {}
+        for time, position, event in todo:
+            if kind(event) == "RatingImported":
+                key = self.account(event["player"]), event["kit"], time
+                balances[key] = max(balances.get(key, (0, 0)), (event["games"], position))
+        counted = {position for _, position in balances.values()}
+        for time, position, event in sorted(todo, key=lambda item: item[:2]):
+            if (at is None or time <= at) and (kind(event) != "RatingImported" or position in counted):
                 self.apply(time, event)
         if at is not None:
             self.settle_everyone(at)
+
+    def account(self, player):
+        return self.account(self.merged[player]) if player in self.merged else player
 
     def of(self, standing):
         return rules_of(self.rules, standing["kit"])
@@ -174,14 +186,14 @@ class Model:
                         standing["deviation"], rules["season_deviation"]
                     )
             case "RatingImported":
-                standing = self.standing(event["player"], event["kit"], time)
+                standing = self.standing(self.account(event["player"]), event["kit"], time)
                 self.set_rating(standing, event["rating"])
                 self.set_deviation(standing, event)
                 standing.update(games=event["games"], season_games=event.get("season_games", event["games"]))
                 last = datetime.fromisoformat(event.get("last_played", event["at"]))
                 standing.update(run=0, last=last, settled=(time - last).days)
             case "RatingAdjusted":
-                standing = self.standing(event["player"], event["kit"], time)
+                standing = self.standing(self.account(event["player"]), event["kit"], time)
                 self.settle(standing, time)
                 self.set_rating(standing, standing["rating"] + event["delta"])
             case _:
@@ -193,7 +205,11 @@ class Model:
         too_short = event.get("duration") is not None and event["duration"] < rules["min_duration"]
         if ending == "aborted" or (too_short and ending != "disconnect" and not left):
             return
-        sides = [[self.arrival(name, kit, time) for name in side] for side in names]
+        reported_as = {self.account(name): name for side in names for name in side}
+        if len(reported_as) < sum(map(len, names)):
+            return
+        left = set(map(self.account, left))
+        sides = [[self.arrival(self.account(name), kit, time) for name in side] for side in names]
         advantage = rules["advantage"] if len(sides) == 2 and not event.get("neutral") else 0
         self.losses[event["match_id"]] = self.forecast_scores(rules, sides, places, advantage)
         others = [s for (_, k), s in self.players.items() if k == kit and self.is_active(s, time)]
@@ -218,7 +234,7 @@ class Model:
             self.set_rating(standing, rating)
             standing.update({name: standing[name] + 1 for name in ("games", "season_games", column)})
             standing.update(last=time, settled=0, deviation=deviation, volatility=volatility)
-            results[player["name"]] = player["rating"], standing["rating"]
+            results[reported_as[player["name"]]] = player["rating"], standing["rating"]
 
     def arrival(self, name, kit, time):
         """A copy of the standing as it comes to a match."""
@@ -348,11 +364,20 @@ class Model:
             if (own_kit == kit if kit else rules["in_composite"]) and self.is_placed(standing) and not is_idle:
                 placed.setdefault(player, []).append(standing["rating"])
         scores, (first, second) = {}, self.rules["composite_weights"]
-        for player in placed.keys() - self.banned:
+        for player in placed.keys() - set(map(self.account, self.banned)) - set(map(self.account, self.forgotten)):
             best = sorted(placed[player], reverse=True)
             scores[player] = round(first * best[0] + second * best[1] if best[1:] else best[0], 6)
         ranked = [(1 + sum(other > own for other in scores.values()), p, own) for p, own in scores.items()]
         return sorted(ranked)
+
+
+def renamed(value, stand_ins):
+    """A log, or any part of one, once some players have been forgotten."""
+    if isinstance(value, dict):
+        return {key: renamed(item, stand_ins) for key, item in value.items()}
+    if isinstance(value, list):
+        return [renamed(item, stand_ins) for item in value]
+    return stand_ins.get(value, value) if isinstance(value, str) else value
 
 
 def verdict(log, event):
@@ -366,16 +391,20 @@ def verdict(log, event):
         "SeasonEnded": ["season"],
         "RatingImported": ["player", "kit", "at"],
         "RatingAdjusted": ["adjustment_id"],
+        "PlayersMerged": ["player"],
         "EventRetracted": ["target_position"],
     }.get(name, ["event_id"] * ("event_id" in event))
     for other in live if keys else ():
         if (kind(other) == name or keys == ["event_id"]) and all(other.get(key) == event[key] for key in keys):
-            return "duplicate" if other == event or name == "EventRetracted" else "refused"
+            is_same_merge = name == "PlayersMerged" and other["into"] == event["into"]
+            return "duplicate" if other == event or name == "EventRetracted" or is_same_merge else "refused"
     if name.startswith("Match") and name != "MatchFinished" and event["match_id"] not in model.matches:
         return "refused"
     if name == "EventRetracted":
         target = log[event["target_position"] - 1 :][:1]
         return "new" if target and kind(target[0]) in RETRACTABLE else "refused"
+    if name == "PlayersMerged":
+        return "refused" if model.account(event["into"]) == event["player"] else "new"
     if keys:
         return "new"
 

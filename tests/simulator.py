@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from functools import cache, partial
-from itertools import count
+from itertools import count, permutations
 from pathlib import Path
 from random import Random
 from statistics import mean
@@ -25,11 +25,11 @@ from rating_ledger.adapters import engines
 from rating_ledger.adapters.database.sql import Session
 from rating_ledger.projections.tape.sizes import Sizes
 from tests.histories import START, History, random_rules
-from tests.model import Model, kind, rules_of, verdict
+from tests.model import Model, kind, renamed, rules_of, verdict
 from tests.postgres import fresh_schema, running_postgres
-from tests.support import assert_agrees, board_of, using_engine
+from tests.support import as_json, assert_agrees, board_of, using_engine
 
-CORRECTIONS = ("MatchVoided", "MatchReinstated", "MatchCorrected", "EventRetracted", "RulesChanged")
+CORRECTIONS = ("MatchVoided", "MatchReinstated", "MatchCorrected", "EventRetracted", "RulesChanged", "PlayersMerged")
 
 
 @contextmanager
@@ -72,7 +72,12 @@ class Simulation:
 
     def run(self, steps):
         actions = {self.append: 14, self.append_each: 3, self.import_file: 2, self.void: 2, self.reopen: 1}
-        actions |= {self.rebuild: 0.3, self.append_through_faults: 0.7, self.import_through_a_fault: 0.7}
+        actions |= {
+            self.forget: 0.4,
+            self.rebuild: 0.3,
+            self.append_through_faults: 0.7,
+            self.import_through_a_fault: 0.7,
+        }
         try:
             for _ in range(steps):
                 with using_engine(engines.compiled() if self.random.random() < 0.3 else engines.UNCOMPILED):
@@ -176,6 +181,31 @@ class Simulation:
             for key in old.keys() | new.keys() | listed.keys():
                 assert listed.get(key, (old.get(key), old.get(key))) == approx((old.get(key), new.get(key)), abs=1e-6)
 
+    def forget(self):
+        """Through a fault, and then for good. Reasons are taken as they come, since no rule reads them."""
+        model, players = Model(self.log), self.history.players
+        if not (known := sorted({player for player, _ in model.players} & set(players) - {"0"})):
+            return
+        chosen, kept = self.random.choice(known), self.ledger.checkpoint()
+        ids = [chosen, *(player for player in model.merged if model.account(player) == chosen)]
+        with failing_at(self.random.randint(1, 150)) as fired:
+            try:
+                self.ledger.forget(chosen)
+            except StoreError:
+                assert fired
+        if self.ledger.position == len(self.log):
+            self.check()
+        self.ledger.forget(chosen)
+        *stored, record = (as_json(each.event) for each in self.ledger.events(limit=10_000))
+        for stand_ins in (dict(zip(ids, order, strict=True)) for order in permutations(record["stand_ins"])):
+            reasons = ({"reason": event["reason"]} if "reason" in event else {} for event in stored)
+            log = [event | reason for event, reason in zip(renamed(self.log, stand_ins), reasons, strict=True)]
+            if all(kind(a) == "RulesChanged" or as_json(parse_event(a)) == b for a, b in zip(log, stored, strict=True)):
+                break
+        self.log, self.history.players = [*log, record], [f"{p}'" if p in ids else p for p in players]
+        self.history.newcomer += "'" * (self.history.newcomer in ids)
+        assert (report := self.ledger.verify(kept)).ok, report.problem
+
     def reopen(self):
         self.handles.pop(0).close()
         self.handles.append(self.open())
@@ -254,13 +284,16 @@ class Simulation:
                 approx(expected, rel=1e-3, abs=1e-6) if common else [None, None]
             )
 
-    def check_prediction(self, _):
+    def check_prediction(self, model):
         """What it says that a side would win or lose is what the model gives that side for doing so."""
         kit, at = (
             self.random.choice(self.history.kits),
             self.history.now + timedelta(hours=self.random.choice([0, 400])),
         )
         sides = [side["players"] for side in self.history.sides("win")]
+        players = [player for side in sides for player in side]
+        if len(set(map(model.account, players))) < len(players):
+            return
         prediction = self.ledger.predict(sides, kit, at=at)
         has_won = self.random.random() < 0.5
         order = sorted(range(len(sides)), key=lambda n: ((n > 0) == has_won, -prediction.sides[n].strength))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
 
+from rating_ledger.adapters.ledger.effects import Effect
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.ledger.reading import RulesEntry, Season
@@ -18,15 +19,17 @@ from rating_ledger.adapters.service.bodies import Body, BoundedRoute
 from rating_ledger.adapters.service.context import TOKEN_OPTIONAL, Reader, Service, TheService, Viewer
 from rating_ledger.adapters.service.limits import MAX_PAGE
 from rating_ledger.adapters.store.tokens import Token
+from rating_ledger.domain.events import FlagKind
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import LAST_POSITION, Id, Time
 from rating_ledger.projections.views.boards import Leaderboard, Profile
 from rating_ledger.projections.views.comparison import WhatIf
 from rating_ledger.projections.views.explanation import Explanation
-from rating_ledger.projections.views.flags import Flag, FlagKind
+from rating_ledger.projections.views.flags import Flag
 from rating_ledger.projections.views.public import PublicExplanation, PublicProfile, public_explanation, public_profile
 from rating_ledger.projections.views.standings import Change, Standing
 from rating_ledger.projections.views.statement import Statement
+from rating_ledger.projections.views.suspects import Suspect
 
 
 class _AnyId(PathConvertor):
@@ -145,16 +148,38 @@ async def season(
     )
 
 
+def _watched(
+    player: str | None = None,
+    kit: str | None = None,
+    since: Time | None = None,
+    until: Time | None = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> dict[str, Any]:
+    return {"player": player, "kit": kit, "since": since, "until": until, "limit": limit, "offset": offset}
+
+
+Watched = Annotated[dict[str, Any], Depends(_watched)]
+
+
 @router.get("/flags", response_model=list[Flag])
 async def flags(
-    service: TheService,
-    _: Reader,
-    kind: FlagKind | None = None,
-    player: str | None = None,
-    since: Time | None = None,
-    limit: Limit = 100,
+    service: TheService, _: Reader, filters: Watched, kind: FlagKind | None = None, dismissed: bool = False
 ) -> Response:
-    return answer(await service.staff.run(Ledger.flags, kind=kind, player=player, since=since, limit=limit))
+    """Matches that deserve a look, newest first."""
+    return answer(await service.staff.run(Ledger.flags, kind=kind, dismissed=dismissed, **filters))
+
+
+@router.get("/suspects", response_model=list[Suspect])
+async def suspects(service: TheService, _: Reader, filters: Watched) -> Response:
+    """Accounts whose rating came from a few others, by the points gained."""
+    return answer(await service.staff.run(Ledger.suspects, **filters))
+
+
+@router.get("/rulings/{position}", response_model=Effect)
+async def ruling(service: TheService, _: Reader, position: Annotated[int, Path(ge=1, le=LAST_POSITION)]) -> Response:
+    """What the ruling that stored the event at this position did when it was made."""
+    return answer(await service.staff.run(Ledger.ruling, position))
 
 
 @router.get("/rules", response_model=RuleSet)
@@ -207,8 +232,8 @@ async def sweep(service: TheService, _: Reader, request: SweepRequest) -> Respon
 
 
 @router.get("/checkpoint", response_model=Checkpoint)
-def checkpoint(service: TheService, _: Reader) -> Response:
-    return answer(service.ledger.checkpoint())
+async def checkpoint(service: TheService, _: Reader) -> Response:
+    return answer(await service.staff.run(Ledger.checkpoint))
 
 
 @router.post("/verify", response_model=Verification)

@@ -12,6 +12,7 @@ from rating_ledger.adapters.service.bodies import Body, BoundedRoute
 from rating_ledger.adapters.service.context import Admin, Ingester, Service, TheService
 from rating_ledger.adapters.service.limits import MAX_BATCH
 from rating_ledger.adapters.store.tokens import Token
+from rating_ledger.domain.events import FlagKind
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import DEFAULT_KIT, Id, Points, Position, Reason, Time
 
@@ -27,17 +28,22 @@ class Ruling(Body):
     event_id: Id | None = Field(None, description="Makes a retry harmless, even after a later ruling.")
 
 
-class Void(Ruling):
+class Filtered(Ruling):
+    player: Id | None = None
+    vs: Id | None = Field(None, description="An opponent of `player`.")
+    suspect: Id | None = Field(None, description="The matches that `suspects` lists for this player.")
+    kit: Id | None = None
+    since: Time | None = None
+    until: Time | None = None
+    meta: dict[Id, Id | int | float | bool] | None = None
+
+
+class Void(Filtered):
     """Leave out the matches named, or all that meet every filter."""
 
     method = "void"
     reason: Reason
     match_ids: list[Id] = Field(default_factory=list, fail_fast=True)
-    player: Id | None = None
-    kit: Id | None = None
-    since: Time | None = None
-    until: Time | None = None
-    meta: dict[Id, Id | int | float | bool] | None = None
 
 
 class Reinstate(Ruling):
@@ -48,12 +54,12 @@ class Reinstate(Ruling):
     match_ids: list[Id] = Field(min_length=1, fail_fast=True)
 
 
-class Correct(Ruling):
-    """Replace some of a match's facts."""
+class Correct(Filtered):
+    """Replace some facts of the match named, or of all that meet every filter."""
 
     method = "correct"
     reason: Reason
-    match_id: Id
+    match_id: Id | None = None
     facts: dict[Id, JsonValue]
 
 
@@ -76,7 +82,7 @@ class Adjust(Ruling):
 
 
 class Retract(Ruling):
-    """Leave out a mistaken season end, tick, import or adjustment."""
+    """Leave out a mistaken season end, tick, import, adjustment, merge or dismissal."""
 
     method = "retract"
     reason: Reason
@@ -100,6 +106,24 @@ class Unban(Ruling):
     reason: Reason
     player: Id
     reinstate: bool = False
+
+
+class Merge(Ruling):
+    """Rate all of a player's history, past and future, as another's."""
+
+    method = "merge"
+    reason: Reason
+    player: Id
+    into: Id
+
+
+class Dismiss(Ruling):
+    """Take the flags of some matches off the list."""
+
+    method = "dismiss"
+    reason: Reason
+    match_ids: list[Id] = Field(min_length=1, fail_fast=True)
+    kind: FlagKind | None = None
 
 
 class EndSeason(Ruling):
@@ -137,7 +161,7 @@ def _add_route(path: str, model: Any) -> None:
     router.post(path, response_model=Effect, name=model.method, description=model.__doc__)(route)
 
 
-for _model in (Void, Reinstate, Correct, Adjust, Retract, Ban, Unban):
+for _model in (Void, Reinstate, Correct, Adjust, Retract, Ban, Unban, Merge, Dismiss):
     _add_route(f"/{_model.method}", _model)
 _add_route("/seasons", EndSeason)
 _add_route("/rules", ApplyRules)

@@ -1,4 +1,4 @@
-"""explain, statement, flags and log."""
+"""explain, statement and log."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -24,10 +24,9 @@ from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say
 from rating_ledger.adapters.files.columns import columns
 from rating_ledger.domain.events import Recorded
 from rating_ledger.projections.views.explanation import Explanation, MatchVersion
-from rating_ledger.projections.views.flags import FlagKind
 from rating_ledger.projections.views.receipts import points, rank_name
 from rating_ledger.projections.views.statement import Line, Since, Statement
-from rating_ledger.projections.views.wording import event_in_words, line_in_words, listed, match_in_words
+from rating_ledger.projections.views.wording import event_in_words, line_in_words, match_in_words
 
 app = group()
 _BARS = "▁▂▃▄▅▆▇█"
@@ -162,33 +161,6 @@ def sparkline(ratings: Sequence[float], width: int = 60) -> str:
     shown = [ratings[round(i * (len(ratings) - 1) / max(bars - 1, 1))] for i in range(bars)]
     low, span = min(shown), max(shown) - min(shown) or 1
     return "".join(_BARS[round((rating - low) / span * (len(_BARS) - 1))] for rating in shown)
-
-
-@app.command(epilog="Example: rating-ledger flags --kind rematch --since 7d")
-def flags(
-    kind: Annotated[FlagKind | None, Option(help="Only flags of this kind.")] = None,
-    player: Annotated[str | None, text("Only this player's matches.", "PLAYER", "--player")] = None,
-    since: Annotated[str | None, text("Only matches from this time on.", "TIME")] = None,
-    limit: Annotated[int | None, Option(min=0, help="Newest flags to show. Default: all.")] = None,
-    db: Db = DEFAULT_DB,
-    json: Json = False,
-) -> None:
-    """List matches that deserve a look. Flags are pointers, never verdicts."""
-    with opened(db) as ledger:
-        found = ledger.flags(kind=kind, player=player, since=time(since, "--since"), limit=limit)
-    rows = (
-        (
-            moment(f.at),
-            f.kind,
-            f.match_id,
-            f.kit,
-            " v ".join(f.players) if len(f.players) == 2 else listed(f.players),
-            f.detail,
-        )
-        for f in found
-    )
-    headings = ["When (UTC)", "Flag", "Match", "Kit", "Players", "Why"]
-    emit(found, json, lambda _: table(headings, rows) if found else say("Nothing is flagged."))
 
 
 @app.command(epilog="Example: rating-ledger log --after 4000 --limit 100")

@@ -48,13 +48,24 @@ def show_changes(changes: list[Change], most: int = 40) -> None:
         say(f"... and {len(changes) - most:,} more. --json lists them all.")
 
 
+def show_people(effect: "Effect") -> None:
+    lists = {
+        "Matches": effect.matches,
+        "Notify, as they played": effect.opponents,
+        "Notify, as their tier changed": effect.changed_tier,
+    }
+    for label, items in lists.items():
+        if items:
+            say(f"{label} ({len(items):,}): {', '.join(items[:30])}{', ...' if items[30:] else ''}")
+    if others := set(effect.notify).difference(effect.opponents, effect.changed_tier):
+        say(f"{count(len(others), 'other player')} only moved.")
+
+
 def _show_effect(effect: "Effect") -> None:
     if not (effect.appended or effect.changes or effect.matches):
         return say("That is already so: nothing was appended." if effect.duplicates else "No match fits.")
     show_changes(effect.changes)
-    for label, items in (("Matches", effect.matches), ("Notify", effect.notify)):
-        if items:
-            say(f"{label} ({len(items):,}): {', '.join(items[:30])}{', ...' if items[30:] else ''}")
+    show_people(effect)
     moved, events = count(len(effect.changes), "standing"), count(effect.appended, "event")
     if not effect.appended:
         return say(f"That is already so, since position {effect.position}: nothing was appended now.", bold=True)

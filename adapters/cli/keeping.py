@@ -1,4 +1,4 @@
-"""verify, checkpoint, rebuild, backup, export and restore."""
+"""verify, checkpoint, rebuild, backup, export, restore and forget."""
 
 import gzip
 import sys
@@ -10,8 +10,8 @@ import typer
 from pydantic import TypeAdapter, ValidationError
 from typer import Argument
 
-from rating_ledger.adapters.cli.options import DEFAULT_DB, Db, Json, group, opened, text
-from rating_ledger.adapters.cli.output import emit, print_json, say, working
+from rating_ledger.adapters.cli.options import DEFAULT_DB, Actor, Db, DryRun, Json, group, opened, text
+from rating_ledger.adapters.cli.output import count, emit, print_json, say, working
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.writing import new_file
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
@@ -51,9 +51,10 @@ def _show_verification(result: Verification) -> None:
 
 @app.command(epilog="Example: rating-ledger checkpoint > monday.json")
 def checkpoint(db: Db = DEFAULT_DB, json: Json = False) -> None:
-    """Print the last position and its hash, to keep somewhere else."""
-    with opened(db) as ledger:
-        print_json(ledger.checkpoint())
+    """Print the last position and its hashes, to keep somewhere else."""
+    with opened(db) as ledger, working() as work:
+        kept = ledger.checkpoint(work)
+    print_json(kept)
 
 
 @app.command()
@@ -106,9 +107,26 @@ def restore(
 ) -> None:
     """Make a new ledger from an export, with the same positions, times and hashes."""
     with working() as work, Ledger.restore(file, db, work) as ledger:
-        head = ledger.checkpoint()
+        head = ledger.head()
     emit(
         head,
         json,
         lambda _: say(f"Restored {head.position:,} events to a new ledger at {ledger.location}. Head hash {head.hash}"),
     )
+
+
+@app.command(epilog="Example: rating-ledger forget ben --dry-run")
+def forget(
+    players: Annotated[list[str], Argument(metavar="PLAYER...", help="Their ids.")],
+    dry_run: DryRun = False,
+    actor: Actor = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Remove players' ids and names from the ledger, for good. Everyone else's numbers stay."""
+    with opened(db, actor) as ledger, working() as work:
+        result = ledger.forget(*players, dry_run=dry_run, work=work)
+    what = f"{', '.join(result.ids)}, in {count(result.events, 'event')}"
+    done = f"Forgot {what}. Backups and exports that were made before now still name them."
+    text = f"Dry run: this would forget {what}. Nothing was written." if dry_run else done
+    emit(result, json, lambda _: say(text if result.ids else "They have been forgotten already."))

@@ -19,13 +19,14 @@ _MODULES = {
     "importing": "import import-ratings",
     "recording": "record tick name",
     "boards": "leaderboard standings player",
-    "audit": "statement explain flags log",
-    "rulings": "void reinstate correct adjust retract ban unban",
+    "audit": "statement explain log",
+    "watching": "flags dismiss suspects",
+    "rulings": "void reinstate correct adjust retract ban unban merge ruling",
     "seasons": "season",
     "rules": "rules",
     "whatif": "whatif",
     "predicting": "calc predict balance",
-    "keeping": "verify checkpoint rebuild backup export restore",
+    "keeping": "verify checkpoint rebuild backup export restore forget",
     "service": "serve token matchmake",
 }
 _HELP = """An event-sourced rating ledger. Try `rating-ledger demo` first.

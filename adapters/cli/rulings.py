@@ -1,16 +1,19 @@
-"""void, reinstate, correct, adjust, retract, ban and unban."""
+"""void, reinstate, correct, adjust, retract, ban, unban, merge and ruling."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rating_ledger.adapters.cli.effects import ruling
+from rating_ledger.adapters.cli.effects import ruling, show_changes, show_people
 from rating_ledger.adapters.cli.options import (
+    DEFAULT_DB,
     NEGATIVE_NUMBERS,
     Damage,
     Dated,
+    Db,
     Duration,
     EndingOption,
+    Json,
     Kit,
     Left,
     Meta,
@@ -22,17 +25,25 @@ from rating_ledger.adapters.cli.options import (
     Sides,
     Winner,
     group,
+    opened,
     pairs,
     text,
     time,
 )
+from rating_ledger.adapters.cli.output import count, emit, moment, say
 from rating_ledger.adapters.cli.sides import changes_to_sides, sides_of
 from rating_ledger.adapters.ledger.arguments import RulingOptions
 from rating_ledger.adapters.ledger.effects import Effect
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput
+from rating_ledger.projections.views.wording import event_in_words
 
 app = group()
+OfPlayer = Annotated[str | None, text("All matches of this player.", "PLAYER", "--player")]
+Vs = Annotated[str | None, text("With --player, all their matches against this one.", "PLAYER", "--vs")]
+OfSuspect = Annotated[str | None, text("The matches that `suspects` lists for this player.", "PLAYER", "--suspect")]
+Since = Annotated[str | None, text("All matches from this time on.", "TIME")]
+Until = Annotated[str | None, text("All matches up to this time, or to the end of this date.", "TIME")]
 
 
 @app.command(epilog='Example: rating-ledger void --meta server=eu-1 --since 2h --reason "server crash" --dry-run')
@@ -42,23 +53,30 @@ def void(
     options: RulingOptions,
     reason: Reason,
     match_ids: Annotated[list[str] | None, Argument(metavar="MATCH_ID...", help="The matches.")] = None,
-    player: Annotated[str | None, text("All matches of this player.", "PLAYER", "--player")] = None,
+    player: OfPlayer = None,
+    vs: Vs = None,
+    suspect: OfSuspect = None,
     kit: Annotated[str | None, text("All matches in this kit.", "KIT", "--kit")] = None,
-    since: Annotated[str | None, text("All matches from this time on.", "TIME")] = None,
-    until: Annotated[str | None, text("All matches up to this time, or to the end of this date.", "TIME")] = None,
+    since: Since = None,
+    until: Until = None,
     meta: Annotated[list[str] | None, text("All matches with this in their meta.", "KEY=VALUE")] = None,
 ) -> Effect:
     """Leave matches out, as if never played: those named, or all that meet every filter."""
-    return ledger.void(
-        *match_ids or (),
-        reason=reason,
-        player=player,
-        kit=kit,
-        since=time(since, "--since"),
-        until=time(until, "--until", whole_day=True),
-        meta=pairs(meta, "--meta", "server=eu-1"),
-        **options,
-    )
+    filters = _filters(player, vs, suspect, kit, since, until, pairs(meta, "--meta", "server=eu-1"))
+    return ledger.void(*match_ids or (), reason=reason, **filters, **options)
+
+
+def _filters(
+    player: str | None,
+    vs: str | None,
+    suspect: str | None,
+    kit: str | None,
+    since: str | None,
+    until: str | None,
+    meta: Any,
+) -> dict[str, Any]:
+    span = {"since": time(since, "--since"), "until": time(until, "--until", whole_day=True)}
+    return {"player": player, "vs": vs, "suspect": suspect, "kit": kit, "meta": meta} | span
 
 
 @app.command(epilog='Example: rating-ledger reinstate m-17 --reason "appeal upheld"')
@@ -78,8 +96,8 @@ def reinstate(
 def correct(
     ledger: Ledger,
     options: RulingOptions,
-    match_id: Annotated[str, Argument(help="The match.")],
     reason: Reason,
+    match_id: Annotated[str | None, Argument(help="The match.")] = None,
     winner: Winner = None,
     ending: EndingOption = None,
     player_a: Annotated[str | None, text("The first player.", "PLAYER")] = None,
@@ -97,8 +115,15 @@ def correct(
     score_b: Score = None,
     neutral: Annotated[bool | None, Option(help="Whether the first side had no advantage.")] = None,
     meta: Meta = None,
+    player: OfPlayer = None,
+    vs: Vs = None,
+    suspect: OfSuspect = None,
+    in_kit: Annotated[str | None, text("All matches that are now in this kit.", "KIT")] = None,
+    since: Since = None,
+    until: Until = None,
+    with_meta: Annotated[list[str] | None, text("All matches with this in their meta.", "KEY=VALUE")] = None,
 ) -> Effect:
-    """Replace some of a match's facts. The others stay.
+    """Replace some facts of the match named, or of all that meet every filter. The other facts stay.
 
     --winner puts that player's side first. --places, --scores and --left change the sides that the match has, and
     --left "" means nobody. --side replaces them all.
@@ -119,7 +144,8 @@ def correct(
     stated = given | numbers | line_up | {"meta": pairs(meta, "--meta", "server=eu-1") or None}
     if not (facts := {name: value for name, value in stated.items() if value is not None}):
         raise BadInput("Say what was wrong, with an option such as --winner.")
-    return ledger.correct(match_id, facts, reason=reason, **options)
+    filters = _filters(player, vs, suspect, in_kit, since, until, pairs(with_meta, "--with-meta", "server=eu-1"))
+    return ledger.correct(match_id, facts, reason=reason, **filters, **options)
 
 
 @app.command(
@@ -149,7 +175,7 @@ def retract(
     position: Annotated[int, Argument(help="Its position, from `season list`, `statement` or `log`.")],
     reason: Reason,
 ) -> Effect:
-    """Leave out a mistaken season end, tick, import or adjustment."""
+    """Leave out a mistaken season end, tick, import, adjustment, merge or dismissal."""
     return ledger.retract(position, reason=reason, **options)
 
 
@@ -179,3 +205,35 @@ def unban(
 ) -> Effect:
     """Show a banned player again."""
     return ledger.unban(player, reason=reason, reinstate=reinstate, **options)
+
+
+@app.command(epilog='Example: rating-ledger merge ada2 --into ada --reason "same person" --dry-run')
+@ruling
+def merge(
+    ledger: Ledger,
+    options: RulingOptions,
+    player: Player,
+    into: Annotated[str, text("The account that goes on.", "PLAYER", "--into")],
+    reason: Reason,
+) -> Effect:
+    """Rate all of a player's history, past and future, as another's. `retract` undoes it."""
+    return ledger.merge(player, into, reason=reason, **options)
+
+
+@app.command("ruling", epilog="Example: rating-ledger ruling 4182")
+def look_up(
+    position: Annotated[int, Argument(help="That of any of its events, from `log`.")],
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Show what a ruling did when it was made."""
+    with opened(db) as ledger:
+        effect, (record,) = ledger.ruling(position), ledger.events(position - 1, 1)
+
+    def show(effect: Effect) -> None:
+        say(f"{event_in_words(record.event)}, by {record.actor}, {moment(record.recorded_at)} UTC.", bold=True)
+        show_changes(effect.changes)
+        show_people(effect)
+        say(f"It appended {count(effect.appended, 'event')}, and changed {count(len(effect.changes), 'standing')}.")
+
+    emit(effect, json, show)

@@ -75,6 +75,13 @@ class Database(ABC):
                 command.upgrade(scripts, "head")
             yield session, is_new
 
+    def purge(self) -> None:  # noqa: B027
+        """Finish a rewriting, if one is unfinished, by wiping what it replaced from the database's files."""
+
+    @abstractmethod
+    def rewriting(self, session: Session) -> AbstractContextManager[None]:
+        """Let one write transaction change the rows of the log."""
+
     def close(self) -> None:
         """Close the connections. The next transaction would connect again."""
         self._engine.dispose(close=self._process == os.getpid())

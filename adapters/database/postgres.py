@@ -97,6 +97,12 @@ class PostgresDatabase(Database):
             done.set()
             speaker.join()
 
+    @contextmanager
+    def rewriting(self, session: Session) -> Iterator[None]:
+        session.send("ALTER TABLE events DISABLE TRIGGER events_append_only")
+        yield
+        session.send("ALTER TABLE events ENABLE TRIGGER events_append_only")
+
     def _names_in_use(self, session: Session) -> set[str]:
         return {name for (name,) in session.send(_NAMES)}
 

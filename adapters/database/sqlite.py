@@ -3,7 +3,9 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from math import ceil
 from pathlib import Path
+from threading import Event
 from time import monotonic
 from typing import Any
 from weakref import finalize
@@ -26,6 +28,8 @@ _SETTINGS = (
     "temp_store=MEMORY",
     "secure_delete=FAST",  # Some builds would write zeros over every chunk that is replaced.
 )
+_UNPURGED = "FROM tracking WHERE application_name = 'unpurged'"
+_PAUSE_SECONDS = 0.2
 _PERMISSION_HINT = "Check that it is a file, and that you may write to it and to its folder"
 
 
@@ -94,6 +98,49 @@ class SqliteDatabase(Database):
         with self.reading() as session, closing(sqlite3.connect(path)) as copy:
             session.send("SELECT 1 FROM sqlite_master")
             session.driver_connection.backup(copy)
+
+    @contextmanager
+    def rewriting(self, session: Session) -> Iterator[None]:
+        guards = session.send("SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND name GLOB 'events_no_*'")
+        for name, _ in guards:
+            session.send(f'DROP TRIGGER "{name}"')
+        yield
+        for _, definition in guards:
+            session.send(definition)
+        session.send("INSERT OR REPLACE INTO tracking SELECT 'unpurged', max(position) FROM events")
+
+    def purge(self) -> None:
+        with self.reading() as session:
+            if not session.send(f"SELECT 1 {_UNPURGED}"):
+                return
+        deadline = monotonic() + self.lock_timeout
+        with self._between_writers(deadline) as session:
+            if not (marks := session.send(f"SELECT notification_id {_UNPURGED}")):
+                return
+            session.send("PRAGMA temp_store=FILE")  # Or the whole ledger would be copied into memory.
+            session.send("VACUUM")
+            session.send("PRAGMA temp_store=MEMORY")
+        deadline = monotonic() + self.lock_timeout
+        for _ in range(ceil(self.lock_timeout / _PAUSE_SECONDS) + 1):
+            with self._between_writers(deadline) as session:
+                # A long read holds the old pages. Writers must not wait for it too.
+                with self._waiting_until(session, monotonic() + _PAUSE_SECONDS):
+                    ((is_busy, _, _),) = session.send("PRAGMA wal_checkpoint(TRUNCATE)")
+                if not is_busy:
+                    session.send(f"DELETE {_UNPURGED} AND notification_id = ?", marks[0])  # Not a later rewriting's.
+                    return
+            if monotonic() > deadline:
+                break
+            Event().wait(_PAUSE_SECONDS)
+        raise StoreError(
+            f"{self.name}: they are forgotten, but a long read keeps old bytes in its files. Run this again."
+        )
+
+    @contextmanager
+    def _between_writers(self, deadline: float) -> Iterator[Session]:
+        """For statements that cannot run in a transaction."""
+        with self._in_use(), self._claim.checked(), self._file_lock(deadline), self._session() as session:
+            yield session
 
     def _names_in_use(self, session: Session) -> set[str]:
         return {name for (name,) in session.send("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")}

@@ -10,7 +10,7 @@ from rating_ledger.adapters.work import Work
 from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.timeline import END_OF_TIME, Timeline
-from rating_ledger.domain.values import LAST_POSITION, to_us, utc
+from rating_ledger.domain.values import DAWN_US, DUSK_US, LAST_POSITION, to_us, utc
 
 if TYPE_CHECKING:
     from rating_ledger.adapters.files.options import ReadOptions
@@ -74,3 +74,12 @@ def timeline_of(
 def check_counts(**counts: int) -> None:
     if not all(0 <= count <= LAST_POSITION for count in counts.values()):
         raise BadInput(f"{', '.join(counts)}: give numbers from 0 to {LAST_POSITION}")
+
+
+def span_of(since: When | None, until: When | None) -> tuple[int, int]:
+    """Both times are inclusive."""
+    since_us = DAWN_US if since is None else to_us(time_of(since, "since"))
+    until_us = DUSK_US if until is None else to_us(time_of(until, "until"))
+    if since_us > until_us:
+        raise BadInput("since, until: the range ends before it starts. Swap them.")
+    return since_us, until_us

@@ -1,9 +1,7 @@
-"""Answering disputes: explanations, statements and flags."""
-
-from typing import get_args
+"""Answering disputes: explanations and statements."""
 
 from rating_ledger.adapters.engines import each_kit, engine_for
-from rating_ledger.adapters.ledger.arguments import KnownAt, When, position_of, time_of, timeline_of
+from rating_ledger.adapters.ledger.arguments import KnownAt, When, position_of, time_of
 from rating_ledger.adapters.ledger.replays import traces_at
 from rating_ledger.adapters.store.store import Transaction
 from rating_ledger.domain.admission import MATCH, MatchStatus
@@ -15,7 +13,6 @@ from rating_ledger.domain.values import checked_id, iso, plain
 from rating_ledger.projections.tape.chunks import KitTape
 from rating_ledger.projections.views.attribution import Ratings, attribute, corrections
 from rating_ledger.projections.views.explanation import Explanation, version_of
-from rating_ledger.projections.views.flags import Flag, FlagKind, Played, rematches
 from rating_ledger.projections.views.statement import Cause, Since, Statement, statement_of
 
 
@@ -49,11 +46,14 @@ def statements(
 ) -> list[Statement]:
     if most_lines is not None and (most_lines < 1 or vs is not None or since is not None):
         raise BadInput("most_lines: give 1 or more, and neither vs nor since, which need every line.")
-    slots = {row.kit: row.slot for row in transaction.tables.known(checked_id(player, "player"))}
+    transaction.tables.known(checked_id(player, "player"))
+    player = timeline.calendar.accounts.of(player)
+    slots = {row.kit: row.slot for row in transaction.tables.rows_of(player)}
     if kit is not None:
         transaction.tables.check_kit(kit)
     if vs is not None:
         transaction.tables.known(checked_id(vs, "vs"))
+        vs = timeline.calendar.accounts.of(vs)
     tapes = [transaction.tapes.load(each) for each in slots if kit in (None, each)]
     found = each_kit(tapes, lambda engine, tape: statement_of(engine, tape, timeline, player, most_lines))
     for tape, statement in zip(tapes, found, strict=True):
@@ -66,27 +66,6 @@ def statements(
     return [statement for statement in found if statement]
 
 
-def flags(
-    transaction: Transaction, kind: FlagKind | None, player: str | None, since: When | None, limit: int | None
-) -> list[Flag]:
-    if kind not in (None, *get_args(FlagKind)):
-        raise BadInput(f"kind: {quoted(kind)} is not one of {', '.join(get_args(FlagKind))}")
-    start, timeline = None if since is None else time_of(since, "since"), timeline_of(transaction)
-    if player is not None:
-        transaction.tables.known(checked_id(player, "player"))
-    kits = each_kit(transaction.load(), lambda engine, tape: Played(engine, tape, timeline))
-    found = [
-        flag
-        for flag in [*(flag for kit in kits for flag in kit.flags), *rematches(kits, timeline)]
-        if kind in (None, flag.kind) and player in (None, *flag.players) and flag.at >= (start or flag.at)
-    ]
-    found = sorted(found, key=lambda flag: (flag.at, flag.position), reverse=True)[:limit]
-    events = {record.position: record.event for record in transaction.log.records(flag.position for flag in found)}
-    for flag in found:
-        flag.match_id = getattr(events[flag.position], "match_id", "")
-    return found
-
-
 def _add_ids_and_reasons(transaction: Transaction, statement: Statement) -> None:
     lines = {line.position: line for line in statement.lines if line.position}
     for record in transaction.log.records(lines):
@@ -95,7 +74,7 @@ def _add_ids_and_reasons(transaction: Transaction, statement: Statement) -> None
 
 
 def _since(transaction: Transaction, tape: KitTape, slot: int, statement: Statement, then: int, now: int) -> Since:
-    is_own = corrections(tape, slot, transaction.calendar, then, now)
+    is_own = corrections(tape, statement.player, transaction.calendar, then, now)
     engine = engine_for(tape.effort + 2 * len(is_own) * min(tape.size, transaction.sizes.chunk_rows))
     ratings = Ratings(engine, tape, slot, transaction.calendar, transaction.stored_timeline)
     deltas = attribute(ratings, transaction.log.records(is_own), {position for position in is_own if is_own[position]})

@@ -9,9 +9,10 @@ from uuid import uuid4
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.codec import encode
 from rating_ledger.adapters.store.store import Transaction
+from rating_ledger.domain.accounts import Accounts
 from rating_ledger.domain.admission import EVENT_ID, MATCH, Clash, MatchStatus
 from rating_ledger.domain.errors import Conflict, quoted
-from rating_ledger.domain.events import Event, Recorded, StateChange
+from rating_ledger.domain.events import Event, FlagDismissed, Recorded, StateChange
 from rating_ledger.domain.values import checked_id
 
 
@@ -35,6 +36,10 @@ class Draft:
     seen_before: list[Recorded] = field(default_factory=list)  # Stored events that may be this ruling's own.
     first_id: str | None = None
 
+    @property
+    def accounts(self) -> Accounts:
+        return self.batch.past.calendar.accounts
+
     def id_for(self, *parts: object) -> str:
         """The same on every retry if the ruling has an `event_id`."""
         return random_id() if self.event_id is None else sha256(repr((self.event_id, *parts)).encode()).hexdigest()[:32]
@@ -49,7 +54,8 @@ class Draft:
         past, own_id = self.batch.past, None
         if self.event_id is not None:
             # A ruling that sets states can be many events, and each needs an id of its own.
-            names = ("match_id", "player", "ban_position") if isinstance(event, StateChange) else ()
+            names: tuple[str, ...] = ("match_id", "player", "ban_position") if isinstance(event, StateChange) else ()
+            names += ("match_id", "kind") if isinstance(event, FlagDismissed) else ()
             own_id = self.id_for(event.type, *map(vars(event).get, names))
             earlier = past.about(EVENT_ID + own_id)
             self.seen_before += earlier

@@ -1,20 +1,31 @@
 """Carrying out a ruling: as a preview, for real, or again with its first answer."""
 
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, groupby
 
 from rating_ledger.adapters.engines import each_kit
 from rating_ledger.adapters.ledger.arguments import position_of
 from rating_ledger.adapters.ledger.drafts import Draft, Gather
 from rating_ledger.adapters.store.batch import Batch
+from rating_ledger.adapters.store.codec import encode
+from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.projector import Projection
 from rating_ledger.adapters.store.recorder import now
 from rating_ledger.adapters.store.store import Store, Transaction
-from rating_ledger.domain.admission import differences
-from rating_ledger.domain.errors import BadInput
-from rating_ledger.domain.events import PlayerRuling
+from rating_ledger.domain.admission import differences, subject_of
+from rating_ledger.domain.errors import BadInput, NotFound
+from rating_ledger.domain.events import (
+    DecayTick,
+    MatchCorrected,
+    MatchFinished,
+    MatchRuling,
+    PlayerRuling,
+    RatingImported,
+    Recorded,
+)
 from rating_ledger.domain.rulings import SPOIL_A_PREVIEW, check_preview
 from rating_ledger.domain.timeline import Timeline
+from rating_ledger.domain.values import to_us
 from rating_ledger.projections.replay.difference import difference
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.windows import Window
@@ -34,6 +45,9 @@ class Effect:
     duplicates: int = 0
     position: int = 0
     dry_run: bool = False
+    # Who most needs to know. Anyone else in `notify` only moved.
+    opponents: list[str] = field(default_factory=list)  # Those who played in `matches`, teammates too.
+    changed_tier: list[str] = field(default_factory=list)
 
 
 def carry_out(
@@ -74,10 +88,45 @@ def _project(draft: Draft, previewed_at: int | None, dry_run: bool) -> Projectio
     return projection
 
 
+def recorded_effect(transaction: Transaction, position: int) -> Effect:
+    """Of the ruling that stored the event at `position`."""
+    records = _one_ruling(transaction.log, position_of(transaction, position, "position"))
+    draft = Draft(transaction, transaction.batch(records[0].position - 1), records[0].actor, None, now())
+    past = draft.batch.past
+    past.fetch(subject_of(record.event) for record in records)
+    for record in records:
+        event = record.event
+        if isinstance(event, MatchRuling | MatchCorrected):
+            draft.selected.append(past.match(event.match_id))
+            draft.ruled_on.append(event.match_id)
+        draft.about = event.player if isinstance(event, PlayerRuling) else draft.about
+        draft.batch.add(encode(event), event, record.actor)
+    return _effect_of(draft, _changes_made_by(transaction, draft.batch))
+
+
+def _one_ruling(log: Log, position: int) -> list[Recorded]:
+    """The events that were stored with the one at `position`, by the same actor for the same reason."""
+
+    def grounds(record: Recorded) -> object:
+        return record.actor, vars(record.event).get("reason", record.position)
+
+    (own,) = log.records([position])
+    if position == 1 or isinstance(own.event, MatchFinished | RatingImported | DecayTick):
+        raise NotFound(f"Position {position} holds a {own.event.type} that is no ruling. `log` shows the positions.")
+    first, last = (log.position_at(to_us(own.recorded_at) + shift) for shift in (-1, 0))
+    runs = (list(run) for _, run in groupby(log.records(range(max(first, 1) + 1, last + 1)), grounds))
+    return next(run for run in runs if run[-1].position >= position)
+
+
 def _effect_of(draft: Draft, changes: list[Change]) -> Effect:
-    concerned = {player for match in draft.selected for player in match.facts.players}
-    notify = sorted((concerned | {change.player for change in changes}) - {draft.about}) if draft.ruled_on else []
-    return Effect(changes, draft.ruled_on, notify, draft.batch.size, draft.duplicates, draft.batch.position)
+    effect = Effect(changes, draft.ruled_on, [], draft.batch.size, draft.duplicates, draft.batch.position)
+    knows = set(draft.accounts.ids(draft.about) if draft.about else ())
+    effect.changed_tier = sorted({change.player for change in changes if change.moves_tier} - knows)
+    if draft.ruled_on:
+        played = {draft.accounts.of(player) for match in draft.selected for player in match.facts.players}
+        effect.opponents = sorted(played - knows)
+        effect.notify = sorted((played | {change.player for change in changes}) - knows)
+    return effect
 
 
 def _changes_made_by(transaction: Transaction, batch: Batch) -> list[Change]:

@@ -1,70 +1,91 @@
-"""Rewriting a log so that one player is no longer named in it."""
+"""Forgetting players in place. It is the one change that is ever made to the log."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import tee
 from secrets import token_hex
-from typing import Any
 
-from pydantic_core import from_json, to_json
+from eventsourcing.persistence import StoredEvent
 
+from rating_ledger.adapters.database import schema
+from rating_ledger.adapters.ledger.scrubbing import Scrubber
+from rating_ledger.adapters.store.codec import encode
 from rating_ledger.adapters.store.log import Log
-from rating_ledger.adapters.store.recorder import Head, LogRow, link
-from rating_ledger.domain.admission import MATCH, RETRACTION
+from rating_ledger.adapters.store.names import names_of, set_names
+from rating_ledger.adapters.store.recorder import now_us
+from rating_ledger.adapters.store.store import Store, Transaction
+from rating_ledger.adapters.store.verify import Fault, linked
+from rating_ledger.adapters.work import Work
+from rating_ledger.domain.errors import BadInput, NotFound, StoreError
+from rating_ledger.domain.events import PlayersForgotten
+from rating_ledger.domain.forgotten import mark_of
+from rating_ledger.domain.values import checked_id, from_us
 
-_PLAYER_FIELDS = ("player", "player_a", "player_b", "winner")
-_ID_FIELDS = ("match_id", "adjustment_id", "event_id")
+
+@dataclass(frozen=True)
+class Forgetting:
+    """`ids` are all that it removes, merged ones included. It is empty if they had been forgotten already."""
+
+    ids: list[str]
+    events: int  # About them.
+    position: int
+    dry_run: bool
 
 
-class Forgetter:
-    def __init__(self, log: Log, player: str, name: str | None) -> None:
-        self._player, self._token, self._ids = player, f"forgotten-{token_hex(8)}", dict[str, str]()
-        words = sorted({player, name or player}, key=len, reverse=True)
-        self._word = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, words))})(?![^\W_])", re.IGNORECASE)
-        self._needles = [to_json(word).decode()[1:-1].lower() for word in words]
-        named = [(row.position, from_json(row.payload)) for row in log.stored(log.mentioning(to_json(player).decode()))]
-        about = [(position, event) for position, event in named if self._is_in(event)]
-        self._positions = {position for position, _ in about}
-        self._matches = {event["match_id"] for _, event in about if "match_id" in event}
-        self._positions |= {position for _, position in log.about([MATCH + match for match in self._matches])}
-        self._positions |= {position for _, position in log.about([f"{RETRACTION}{p}" for p in self._positions])}
+def ids_to_forget(transaction: Transaction, players: Sequence[str]) -> list[str]:
+    calendar, found = transaction.calendar, list[str]()
+    for player in players:
+        try:
+            is_named = names_of(transaction.session, [checked_id(player, "player")])
+            if not (is_named or calendar.accounts.was_ever_merged(player) or player in calendar.ban_spells):
+                transaction.tables.known(player)
+        except NotFound:
+            if not calendar.forgotten.when(player):
+                raise
+        else:
+            found += calendar.accounts.ids(player) if player not in calendar.forgotten.stand_ins else []
+    return list(dict.fromkeys(found))
 
-    def rewrite(self, rows: Iterable[LogRow]) -> Iterator[LogRow]:
-        """The same positions and times, under a new chain."""
-        last = Head().hash
-        for position, stream, version, topic, recorded_us, actor, _, payload in rows:
-            if position in self._positions:
-                payload = to_json(self._about_them(from_json(payload))).decode()
-            elif any(needle in payload.lower() for needle in self._needles):
-                event = from_json(payload)
-                mentions = {key: self._scrubbed(event[key]) for key in ("reason", "meta") if key in event}
-                # A short or numeric id turns up in other people's match ids by chance, and gives nothing away.
-                mentions |= self._new_ids(event) if len(self._player) > 2 and not self._player.isdecimal() else {}
-                if mentions:
-                    payload = to_json(event | mentions).decode()
-            actor = self._token if actor == self._player else actor
-            last = link(last, position, topic, recorded_us, actor, payload.encode())
-            yield LogRow(position, stream, version, topic, recorded_us, actor, last, payload)
 
-    def _is_in(self, event: dict[str, Any]) -> bool:
-        in_sides = any(self._player in side["players"] for side in event.get("sides", ()))
-        return in_sides or any(event.get(field) == self._player for field in _PLAYER_FIELDS)
+def forget(store: Store, players: Sequence[str], actor: str, dry_run: bool, work: Work) -> Forgetting:
+    if not players:
+        raise BadInput("Name the players to forget.")
+    with store.reading() if dry_run else store.writing() as transaction:
+        ids, session = ids_to_forget(transaction, players), transaction.session
+        scrubber = Scrubber(transaction.log, ids, names_of(session, ids).values())
+        is_stored = bool(ids) and not dry_run
+        if is_stored:
+            work.progress("Rewriting the log", 0, None)
+            _rewrite(store, transaction, scrubber)
+            _record(transaction, scrubber, actor)
+            set_names(session, dict.fromkeys(ids))
+            store.rebuild(Log(session), work)
+    if not dry_run:
+        work.progress("Wiping free space", 0, None)
+        store.database.purge()
+    return Forgetting(ids, len(scrubber.positions), transaction.head + is_stored, dry_run)
 
-    def _about_them(self, event: dict[str, Any]) -> dict[str, Any]:
-        event.pop("meta", None)
-        event |= {field: self._token for field in _PLAYER_FIELDS if event.get(field) == self._player}
-        for side in event.get("sides", ()):
-            for field in side.keys() & {"players", "left"}:
-                side[field] = [self._token if player == self._player else player for player in side[field]]
-        return event | self._new_ids(event) | ({"reason": "(removed)"} if "reason" in event else {})
 
-    def _new_ids(self, event: dict[str, Any]) -> dict[str, str]:
-        telling = [field for field in _ID_FIELDS if self._word.search(event.get(field, ""))]
-        return {field: self._ids.setdefault(event[field], f"forgotten-{token_hex(8)}") for field in telling}
+def _rewrite(store: Store, transaction: Transaction, scrubber: Scrubber) -> None:
+    # A new chain would vouch for a log that was tampered with, so the old one is checked.
+    old, source = tee(linked(transaction.log.rows()))
+    changed = (new for row, new in zip(old, scrubber.rewrite(source), strict=True) if new.hash != row.hash)
+    try:
+        with store.database.rewriting(transaction.session):
+            transaction.session.upsert(schema.events, changed)
+    except Fault as fault:
+        raise StoreError(f"{fault} Nothing was forgotten.") from None
 
-    def _scrubbed(self, value: Any) -> Any:
-        """Text in other people's events can name them too. The mark is no longer than any name."""
-        if isinstance(value, dict):
-            return {self._scrubbed(key): self._scrubbed(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._scrubbed(item) for item in value]
-        return self._word.sub("?", value) if isinstance(value, str) else value
+
+def _record(transaction: Transaction, scrubber: Scrubber, actor: str) -> None:
+    recorded_us = max(now_us(), transaction.log.head.recorded_us)
+    salt = next(iter(transaction.calendar.forgotten.by_salt), token_hex(16))  # One salt keeps the check to one hash.
+    # Both are sorted, so that their order does not pair them up.
+    marks, stand_ins = (
+        sorted(mark_of(player, salt) for player in scrubber.stand_ins),
+        sorted(scrubber.stand_ins.values()),
+    )
+    event = PlayersForgotten(at=from_us(recorded_us), stand_ins=tuple(stand_ins), salt=salt, marks=tuple(marks))
+    topic, payload, _ = encode(event)
+    stored = StoredEvent(schema.STREAM, transaction.head + 1, topic, payload.encode())
+    transaction.log.recorder.insert_events([stored], stamps=[(recorded_us, scrubber.stand_ins.get(actor, actor))])

@@ -114,6 +114,8 @@ def check(
     report.appended, report.position = past.position - past.start, past.start
     if dry_run:
         timeline = Timeline.of(past.calendar.plus(past.new_in_calendar), past.position)
+        for tape in tapes.values():
+            tape.roster.enrol_accounts(timeline.calendar.accounts)
         world = world_of(list(tapes.values()), timeline)
         report.top_ten = world.leaderboard(limit=10).entries
         if all(file.table and not file.reading.layout for file in staged):
@@ -139,7 +141,8 @@ def before_first_match(transaction: Transaction) -> Callable[[Encoded], None]:
     def vet(entry: Encoded) -> None:
         event = decode(0, entry.topic, entry.payload)
         assert isinstance(event, RatingImported)
-        if (first_us := first_matches(event.kit).get(event.player, DUSK_US)) <= to_us(event.at):
+        ids = transaction.calendar.accounts.ids(event.player)
+        if (first_us := min(first_matches(event.kit).get(each, DUSK_US) for each in ids)) <= to_us(event.at):
             raise BadInput(
                 f"{quoted(event.player)} has played {quoted(event.kit)} since {iso(from_us(first_us))}, and this "
                 "balance would replace the rating earned. Give an earlier --at, or --overwrite."

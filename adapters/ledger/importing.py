@@ -61,7 +61,8 @@ def import_ratings(
     report = import_files(store, files, actor, read, None if how.overwrite else before_first_match, **options)
     if names and not report.dry_run:
         with store.writing(catch_up=False) as transaction:
-            set_names(transaction.session, names)
+            is_forgotten, rows_of = transaction.calendar.forgotten.when, transaction.tables.rows_of
+            set_names(transaction.session, {p: name for p, name in names.items() if not is_forgotten(p) or rows_of(p)})
     return report
 
 
@@ -130,6 +131,8 @@ def _commit(store: Store, staged: Sequence[Staged], report: ImportReport, actor:
             batch = transaction.batch()
             # Until someone else writes, what the check found plainly new still is.
             is_alone = is_alone and batch.start == report.position
+            if transaction.log.recorder.max_tracking_id(TAPE_AHEAD) != batch.start:
+                rosters.clear()  # A rebuild may have given the players other slots.
             try:
                 report.duplicates += sum(_take(batch, piece, actor, is_alone) for piece in pieces)
             except BadInput as error:

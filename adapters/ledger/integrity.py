@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -17,15 +17,17 @@ from rating_ledger.adapters.database.sqlite import SqliteDatabase
 from rating_ledger.adapters.files.archive import read_archive, write_archive
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.writing import create_private, is_database, new_file
-from rating_ledger.adapters.ledger.forgetting import Forgetter
+from rating_ledger.adapters.ledger.forgetting import ids_to_forget
+from rating_ledger.adapters.ledger.results_hash import results_hash
+from rating_ledger.adapters.ledger.scrubbing import Scrubber
 from rating_ledger.adapters.store.log import Log
-from rating_ledger.adapters.store.names import all_names, names_of
+from rating_ledger.adapters.store.names import all_names
 from rating_ledger.adapters.store.recorder import LogRow, Recorder, head_of
-from rating_ledger.adapters.store.store import Store
+from rating_ledger.adapters.store.store import Store, Transaction
 from rating_ledger.adapters.store.verify import Fault, check_derived, linked
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput, Conflict, StoreError
-from rating_ledger.domain.values import checked_id
+from rating_ledger.domain.events import PlayersForgotten
 from rating_ledger.projections.tape.sizes import BLOCK_EVENTS
 
 
@@ -35,6 +37,8 @@ class Checkpoint:
 
     position: int
     hash: str
+    # A second hash, which still holds once a player is forgotten. Backups and exports do not work it out.
+    results: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -47,14 +51,22 @@ class Verification:
     bad_position: int | None = None
 
 
-def checkpoint(database: Database) -> Checkpoint:
+def checkpoint(database: Database, work: Work) -> Checkpoint:
+    with database.reading() as session:
+        log = Log(session)
+        return Checkpoint(
+            log.head.position, log.head.hash.hex(), results_hash(log, _rows(log, work, "Reading the log"))
+        )
+
+
+def head(database: Database) -> Checkpoint:
     with database.reading() as session:
         head = head_of(session)
     return Checkpoint(head.position, head.hash.hex())
 
 
 def verify(store: Store, kept: Checkpoint | None, work: Work) -> Verification:
-    head, seen = checkpoint(store.database), None
+    last, seen = head(store.database), None
     try:
         with store.database.reading() as session:
             for row in linked(_rows(Log(session), work, "Checking the chain")):
@@ -62,19 +74,32 @@ def verify(store: Store, kept: Checkpoint | None, work: Work) -> Verification:
                     seen = row.hash.hex()
         if kept and seen is None:
             raise Fault(
-                f"The log ends at {head.position}, short of the checkpoint at {kept.position}.", head.position + 1
-            )
-        if kept and seen != kept.hash:
-            raise Fault(
-                f"The log up to position {kept.position} is not the one that the checkpoint saw.", kept.position
+                f"The log ends at {last.position}, short of the checkpoint at {kept.position}.", last.position + 1
             )
         with store.reading() as transaction:
+            if kept and seen != kept.hash:
+                _check_results(transaction, kept, work)
             if transaction.tracked != transaction.head:
                 raise StoreError("An import is running. Verify when it has finished.")
             digest = check_derived(transaction.log, store.sizes, work).digest()
             return Verification(True, transaction.head, transaction.log.head.hash.hex(), digest)
     except (Fault, StoreError) as fault:
-        return Verification(False, head.position, head.hash, None, str(fault), getattr(fault, "position", None))
+        return Verification(False, last.position, last.hash, None, str(fault), getattr(fault, "position", None))
+
+
+def _check_results(transaction: Transaction, kept: Checkpoint, work: Work) -> None:
+    """The chain differs from the checkpoint's. Only a forgetting may do that, and it leaves the results alone."""
+    log, since = transaction.log, transaction.calendar.after(kept.position)
+    forgettings = [record.position for record in since if isinstance(record.event, PlayersForgotten)]
+    if forgettings and kept.results is None:
+        raise Fault(
+            f"The checkpoint cannot be checked: a player was forgotten at position {forgettings[0]}, "
+            "which changed the chain, and it has no `results` hash. Take a new checkpoint.",
+            kept.position,
+        )
+    rows = islice(_rows(log, work, "Checking the results"), kept.position)
+    if not forgettings or results_hash(log, rows) != kept.results:
+        raise Fault(f"The log up to position {kept.position} is not the one that the checkpoint saw.", kept.position)
 
 
 def backup(database: Database, file: Path) -> Checkpoint:
@@ -90,23 +115,22 @@ def backup(database: Database, file: Path) -> Checkpoint:
             with closing(database_at(empty)) as copy:
                 with copy.writing() as session:
                     session.rows(delete(schema.sessions))  # Or going back to the copy would undo a sign-out.
-                return checkpoint(copy)
+                return head(copy)
         finally:
             Path(f"{empty}.lock").unlink(missing_ok=True)
 
 
 def export(store: Store, out: IO[bytes], forget: str | None, work: Work) -> Checkpoint:
+    ids = []
     if forget is not None:
         with store.reading() as transaction:
-            is_named = names_of(transaction.session, [checked_id(forget, "player")])
-            if not is_named and forget not in transaction.calendar.ban_spells:
-                transaction.tables.known(forget)
+            ids = ids_to_forget(transaction, [forget])
     with store.database.reading() as session:
         log, names = Log(session), all_names(session)
         rows = _rows(log, work, "Exporting")
-        if forget is not None:
+        if ids:
             # A new chain would vouch for a log that was tampered with, so the old one is checked.
-            rows = Forgetter(log, forget, names.pop(forget, None)).rewrite(linked(rows))
+            rows = Scrubber(log, ids, [names.pop(each) for each in ids if each in names]).rewrite(linked(rows))
         position, digest = write_archive(out, rows, names.items())
     return Checkpoint(position, digest.hex())
 

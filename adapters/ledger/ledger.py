@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import getpass
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -34,8 +35,8 @@ from rating_ledger.adapters.store.store import Store, Transaction
 from rating_ledger.adapters.store.tokens import Scope, Token
 from rating_ledger.adapters.work import QUIET, Work
 from rating_ledger.domain.admission import MATCH
-from rating_ledger.domain.errors import BadInput, Conflict, NotFound, quoted
-from rating_ledger.domain.events import DecayTick, Event, Recorded
+from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, quoted
+from rating_ledger.domain.events import DecayTick, Event, FlagKind, Recorded
 from rating_ledger.domain.values import DEFAULT_KIT, checked_id, to_us
 from rating_ledger.projections.tape.sizes import Sizes
 from rating_ledger.projections.views.boards import Leaderboard, Profile, View
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from rating_ledger.adapters.ledger import (
         audit,
         effects,
+        forgetting,
         importing,
         integrity,
         line_ups,
@@ -57,6 +59,7 @@ if TYPE_CHECKING:
         seasons,
         selecting,
         trials,
+        watching,
         writing,
     )
     from rating_ledger.adapters.ledger.drafts import Gather
@@ -66,14 +69,16 @@ if TYPE_CHECKING:
     from rating_ledger.domain.matchmaking import Waiting
     from rating_ledger.projections.views.comparison import WhatIf
     from rating_ledger.projections.views.explanation import Explanation
-    from rating_ledger.projections.views.flags import Flag, FlagKind
+    from rating_ledger.projections.views.flags import Flag
     from rating_ledger.projections.views.prediction import Prediction
     from rating_ledger.projections.views.statement import Statement
+    from rating_ledger.projections.views.suspects import Suspect
     from rating_ledger.projections.views.world import World
 else:
     audit, effects, importing, integrity = lazy_modules(__package__, "audit effects importing integrity")
     pairing, replays, rulings, seasons = lazy_modules(__package__, "pairing replays rulings seasons")
     line_ups, selecting, trials, writing = lazy_modules(__package__, "line_ups selecting trials writing")
+    forgetting, watching = lazy_modules(__package__, "forgetting watching")
 
 
 class Ledger:
@@ -122,6 +127,8 @@ class Ledger:
                 ledger.created = ledger._store.migrate(wanted or Rules.preset("tiered"), ledger.actor)
             if wanted and not ledger.rules().is_meant_by(wanted):
                 raise Conflict(f"{ledger.location} exists, with other rules. Change them with `rules apply`.")
+            with suppress(StoreError):  # A forgetting that was cut short is finished by whoever can.
+                ledger._database.purge()
         except BaseException:
             ledger.close()
             raise
@@ -244,7 +251,7 @@ class Ledger:
     ) -> Profile:
         with self._store.reading() as transaction:
             profile = _view(transaction, at, known_at, public=public).player(checked_id(player, "player"))
-            profile.name = names.names_of(transaction.session, [player]).get(player)
+            profile.name = names.names_of(transaction.session, [profile.player]).get(profile.player)
             return profile
 
     def replay(
@@ -272,7 +279,8 @@ class Ledger:
     def visibility(self, players: Iterable[str]) -> Visibility:
         """Which of these players' ratings the public may see."""
         with self._store.reading() as transaction:
-            return Visibility.of(transaction.calendar, transaction.tables.rows_of(*players))
+            accounts = map(transaction.calendar.accounts.of, players)
+            return Visibility.of(transaction.calendar, transaction.tables.rows_of(*accounts))
 
     # Matches to come
 
@@ -393,12 +401,35 @@ class Ledger:
         *,
         kind: FlagKind | None = None,
         player: str | None = None,
+        kit: str | None = None,
         since: When | None = None,
+        until: When | None = None,
+        dismissed: bool = False,
         limit: int | None = None,
+        offset: int = 0,
     ) -> list[Flag]:
-        """Matches that deserve a look, newest first."""
+        """Matches that deserve a look, newest first; or with `dismissed`, those that have had one."""
         with self._store.reading() as transaction:
-            return audit.flags(transaction, kind, player, since, limit)
+            return watching.flags(transaction, kind, player, kit, since, until, dismissed, limit, offset)
+
+    def suspects(
+        self,
+        *,
+        player: str | None = None,
+        kit: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Suspect]:
+        """Accounts whose rating came from a few others, by the points gained. `player` may be a partner too."""
+        with self._store.reading() as transaction:
+            return watching.suspects(transaction, player, kit, since, until, limit, offset)
+
+    def ruling(self, position: int) -> Effect:
+        """What the ruling that stored the event at `position` did when it was made."""
+        with self._store.reading() as transaction:
+            return effects.recorded_effect(transaction, position)
 
     # Rulings
 
@@ -411,20 +442,42 @@ class Ledger:
         since: When | None = None,
         until: When | None = None,
         meta: Mapping[str, Any] | None = None,
+        vs: str | None = None,
+        suspect: str | None = None,
         **options: Unpack[RulingOptions],
     ) -> Effect:
-        """Leave out the matches named, or all those that meet every filter given."""
-        selection = selecting.Selection.of(player, kit, since, until, meta)
+        """Leave out the matches named, or all those that meet every filter given. `vs` is an opponent of `player`."""
+        selection = selecting.Selection.of(player, kit, since, until, meta, vs, suspect)
         return self._rule(lambda draft: rulings.void(draft, match_ids, selection, reason), **options)
 
     def reinstate(self, *match_ids: str, reason: str, **options: Unpack[RulingOptions]) -> Effect:
         return self._rule(lambda draft: rulings.reinstate(draft, match_ids, reason), **options)
 
     def correct(
-        self, match_id: str, facts: Mapping[str, Any], *, reason: str, **options: Unpack[RulingOptions]
+        self,
+        match_id: str | None,
+        facts: Mapping[str, Any],
+        *,
+        reason: str,
+        player: str | None = None,
+        kit: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        meta: Mapping[str, Any] | None = None,
+        vs: str | None = None,
+        suspect: str | None = None,
+        **options: Unpack[RulingOptions],
     ) -> Effect:
-        """Replace some of a match's facts, such as `{"winner": "ada"}`; the others stay."""
-        return self._rule(lambda draft: rulings.correct(draft, match_id, facts, reason), **options)
+        """Replace some facts, such as `{"winner": "ada"}`, of one match or of all that meet the filters of `void`."""
+        selection = selecting.Selection.of(player, kit, since, until, meta, vs, suspect)
+        named = [] if match_id is None else [match_id]
+        return self._rule(lambda draft: rulings.correct(draft, named, selection, facts, reason), **options)
+
+    def dismiss(
+        self, *match_ids: str, reason: str, kind: FlagKind | None = None, **options: Unpack[RulingOptions]
+    ) -> Effect:
+        """Take the flags that these matches have now off the list, or only those of one kind."""
+        return self._rule(lambda draft: rulings.dismiss(draft, match_ids, kind, reason), **options)
 
     def adjust(
         self,
@@ -441,7 +494,7 @@ class Ledger:
         return self._rule(lambda draft: rulings.adjust(draft, player, kit, delta, reason, at, adjustment_id), **options)
 
     def retract(self, position: int, *, reason: str, **options: Unpack[RulingOptions]) -> Effect:
-        """Leave out the season end, tick, import or adjustment at `position`."""
+        """Leave out the season end, tick, import, adjustment, merge or dismissal at `position`."""
         return self._rule(lambda draft: rulings.retract(draft, position, reason), **options)
 
     def ban(
@@ -459,6 +512,10 @@ class Ledger:
     def unban(self, player: str, *, reason: str, reinstate: bool = False, **options: Unpack[RulingOptions]) -> Effect:
         """Show a player again. With `reinstate`, also undo the voids that rest on their ban alone."""
         return self._rule(lambda draft: rulings.unban(draft, player, reason, reinstate), **options)
+
+    def merge(self, player: str, into: str, *, reason: str, **options: Unpack[RulingOptions]) -> Effect:
+        """Rate all of `player`'s history, past and future, as that of `into`. `retract` undoes it."""
+        return self._rule(lambda draft: rulings.merge(draft, player, into, reason), **options)
 
     def end_season(self, season: str, at: When | None = None, **options: Unpack[RulingOptions]) -> Effect:
         """End a season at `at`, by default now. One that has already ended stays as it is."""
@@ -523,8 +580,19 @@ class Ledger:
             self._store.rebuild(log, work)
         return log.head.position
 
-    def checkpoint(self) -> integrity.Checkpoint:
-        return integrity.checkpoint(self._database)
+    def head(self) -> integrity.Checkpoint:
+        """The last position and its hash."""
+        return integrity.head(self._database)
+
+    def checkpoint(self, work: Work = QUIET) -> integrity.Checkpoint:
+        """It reads the whole log, for the hash that outlasts a forgetting."""
+        return integrity.checkpoint(self._database, work)
+
+    def forget(
+        self, *players: str, dry_run: bool = False, actor: str | None = None, work: Work = QUIET
+    ) -> forgetting.Forgetting:
+        """Remove players' ids and names, and what was written about them, for good. Writers wait until it is done."""
+        return forgetting.forget(self._store, players, self._actor(actor), dry_run, work)
 
     def digest(self) -> str:
         """A hash of the standings as stored: equal for equal histories, on every machine and database."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rating_ledger.adapters.engines import engine_for
 from rating_ledger.adapters.store.store import Transaction
+from rating_ledger.adapters.store.tables import Tables
 from rating_ledger.domain import standing
 from rating_ledger.domain.balancing import Group, fairest
 from rating_ledger.domain.errors import BadInput, quoted
@@ -11,6 +12,7 @@ from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.sides import check_line_up, check_players
 from rating_ledger.domain.standing import State
 from rating_ledger.domain.values import checked_id
+from rating_ledger.projections.standing_rows import StandingRow
 from rating_ledger.projections.tape.tape import effort_of_a_match
 from rating_ledger.projections.views.prediction import Fixture, Prediction, chances
 
@@ -21,7 +23,7 @@ def predict(
     sides = [_ids(side, "sides") for side in sides]
     check_line_up(sides)
     players, tables = [player for side in sides for player in side], transaction.tables
-    rows = {row.player: row for row in tables.rows_in(checked_id(kit, "kit"), players)}
+    rows = _standings(tables, checked_id(kit, "kit"), players)
     rivals = tables.rivals(kit, at_us, [row.slot for row in rows.values()])
     states = [rows.get(player, State()) for player in players] + list[State](rivals)
     engine = engine_for((len(sides) + 2) * effort_of_a_match(len(players)))
@@ -48,8 +50,8 @@ def balance(
     if not isinstance(sides, int) or not 2 <= sides <= len(everyone):
         raise BadInput(f"sides: give 2 or more, and a player for each. There are {sides} for {len(everyone)} players.")
 
-    rows = transaction.tables.rows_in(kit, everyone)
-    ratings = {row.player: standing.decayed(settings, row, at_us) for row in rows if row.begun}
+    rows = _standings(transaction.tables, kit, everyone)
+    ratings = {player: standing.decayed(settings, row, at_us) for player, row in rows.items() if row.begun}
     groups = [Group(len(party), sum(ratings.get(player, rules.start) for player in party)) for party in together]
     split = fairest(settings.model, groups, sides, rules.head_start(sides, neutral))
     if split is None:
@@ -60,6 +62,15 @@ def balance(
         )
     line_up = [[player for index in sorted(side) for player in together[index]] for side in split]
     return predict(transaction, line_up, kit, at_us, neutral)
+
+
+def _standings(tables: Tables, kit: str, players: Sequence[str]) -> dict[str, StandingRow]:
+    """By the ids given, for those whose accounts have one."""
+    given: dict[str, str] = {}
+    for player in players:
+        if (other := given.setdefault(tables.accounts.of(player), player)) != player:
+            raise BadInput(f"{quoted(other)} and {quoted(player)} are one account, so their match would not be rated.")
+    return {given[row.player]: row for row in tables.rows_in(kit, given)}
 
 
 def _ids(players: Sequence[str], field: str) -> list[str]:

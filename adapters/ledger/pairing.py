@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache, partial
 from math import inf
@@ -58,7 +58,12 @@ def matchmake(transaction: Transaction, queue: Sequence[Waiting], when: datetime
         raise BadInput("at: too far in the future")
     at_us, rules, bans = to_us(when), transaction.calendar.rules, transaction.calendar.bans
     places = {(w.player, w.kit): w for w in sorted(queue, key=lambda w: w.since, reverse=True)}
-    rows = transaction.tables.rows_of(*{player for player, _ in places})
+    # An account waits under one id, the one that has waited longest, so that it never meets itself.
+    accounts = transaction.calendar.accounts
+    waits_as = {accounts.of(w.player): w.player for w in sorted(queue, key=lambda w: w.since, reverse=True)}
+    places = {key: w for key, w in places.items() if waits_as[accounts.of(w.player)] == w.player}
+    rows = transaction.tables.rows_of(*{each for account in waits_as for each in accounts.ids(account)})
+    rows = [replace(row, player=waits_as[accounts.of(row.player)]) for row in rows] if accounts.merged else rows
     ratings = {(player, kit): rules.of(kit).start for player, kit in places}
     ratings |= {(row.player, row.kit): row.shown_rating for row in rows if row.begun}
     seekers = _seekers(transaction.tables, [w for w in places.values() if w.player not in bans], ratings, at_us)

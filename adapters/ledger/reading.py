@@ -62,7 +62,8 @@ def find_players(transaction: Transaction, text: str, limit: int, offset: int) -
     players = search.find(transaction.session, text, offset + limit)
     # Of ids that differ only in case, the one that was typed comes first.
     if transaction.tables.rows_of(text):
-        players = list(dict.fromkeys([text, *players]))
+        players = [text, *players]
+    players = list(dict.fromkeys(map(transaction.calendar.accounts.of, players)))
     page = players[offset : offset + limit]
     known = names_of(transaction.session, page)
     return {player: known.get(player) for player in page}

@@ -1,6 +1,7 @@
 """Replaying the stored tape: all of it for boards of the past, or just enough to trace some matches."""
 
 from collections.abc import Collection
+from functools import partial
 
 from rating_ledger.adapters.engines import engine_for, world_of
 from rating_ledger.adapters.ledger.arguments import timeline_of
@@ -9,8 +10,9 @@ from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.trace import Trace
 from rating_ledger.projections.replay.replay import Watch, by_origin, replay
-from rating_ledger.projections.replay.windows import in_narrowest, windows_onto
+from rating_ledger.projections.replay.windows import Window, in_narrowest, windows_onto
 from rating_ledger.projections.tape.chunks import effort_of
+from rating_ledger.projections.tape.merging import WholeKit
 from rating_ledger.projections.views.visibility import withhold
 from rating_ledger.projections.views.world import World
 
@@ -28,8 +30,10 @@ def traces_at(
 ) -> dict[int, list[Trace]]:
     """By origin, the traces of some of a kit's rows. The tape's snapshots are those of `stored`."""
     slots, last = transaction.tapes.roster_sizes([kit]), max(moments)
-    chunks = [chunk for chunk in transaction.tapes.since(slots)[kit] if chunk.first <= last]
-    windows = windows_onto(kit, chunks, slots[kit], timeline, stored, since=min(moments))
+    chunks = transaction.tapes.since(slots)[kit]
+    whole_kit = WholeKit(partial(transaction.tables.slots_of, kit), lambda: chunks)
+    whole = Window(kit, [chunk for chunk in chunks if chunk.first <= last], slots[kit], whole_kit=whole_kit)
+    windows = windows_onto(whole, timeline, stored, since=min(moments))
     watch = Watch.of_origins([moment.position for moment in moments])
     replayed = in_narrowest(windows, lambda each: replay(engine_for(effort_of(each.chunks)), each, timeline, watch))
     return by_origin(replayed.traces)

@@ -4,16 +4,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rating_ledger.adapters.files.rules import Rules
+from rating_ledger.adapters.ledger import watching
 from rating_ledger.adapters.ledger.arguments import When, time_of
 from rating_ledger.adapters.ledger.drafts import Draft, random_id
 from rating_ledger.adapters.ledger.selecting import Selection, statuses
+from rating_ledger.adapters.store.past import Past
 from rating_ledger.domain import rulings
-from rating_ledger.domain.admission import ADJUSTMENT, BAN
-from rating_ledger.domain.errors import BadInput
+from rating_ledger.domain.admission import ADJUSTMENT, BAN, MatchStatus
+from rating_ledger.domain.calendar import BanSpell
+from rating_ledger.domain.errors import BadInput, NotFound, quoted
 from rating_ledger.domain.events import (
     EventRetracted,
-    MatchReinstated,
+    FlagDismissed,
+    FlagKind,
     PlayerBanned,
+    PlayersMerged,
     PlayerUnbanned,
     RatingAdjusted,
     RulesChanged,
@@ -24,18 +29,7 @@ from rating_ledger.domain.values import checked_id, from_us
 
 
 def void(draft: Draft, match_ids: Sequence[str], selection: Selection | None, reason: str) -> None:
-    if bool(match_ids) == bool(selection):
-        raise BadInput("Name the matches to void, or choose them by player, kit, time or meta, but not both.")
-    if selection:
-        draft.mark(
-            "void",
-            selection.player,
-            selection.kit,
-            selection.since_us,
-            selection.until_us,
-            sorted(selection.meta.items()),
-        )
-    for match in selection.matches(draft) if selection else draft.named(match_ids):
+    for match in _chosen(draft, "void", match_ids, selection):
         draft.rule_on(match, rulings.void(match, reason, random_id))
 
 
@@ -44,9 +38,33 @@ def reinstate(draft: Draft, match_ids: Sequence[str], reason: str) -> None:
         draft.rule_on(match, rulings.reinstatement(match, reason))
 
 
-def correct(draft: Draft, match_id: str, facts: Mapping[str, Any], reason: str) -> None:
-    (match,) = draft.named([match_id])
-    draft.rule_on(match, rulings.correction(match, facts, reason))
+def correct(
+    draft: Draft, match_ids: Sequence[str], selection: Selection | None, facts: Mapping[str, Any], reason: str
+) -> None:
+    for match in _chosen(draft, "correct", match_ids, selection):
+        try:
+            draft.rule_on(match, rulings.correction(match, facts, reason))
+        except BadInput as error:
+            error.args = (f"match {quoted(match.facts.match_id)}: {error}",) if selection else error.args
+            raise
+
+
+def _chosen(draft: Draft, verb: str, match_ids: Sequence[str], selection: Selection | None) -> list[MatchStatus]:
+    if bool(match_ids) == bool(selection):
+        raise BadInput(f"Name the matches to {verb}, or choose them by player, kit, time or meta, but not both.")
+    if not selection:
+        return draft.named(match_ids)
+    draft.mark(verb, *selection.identity())
+    return selection.matches(draft)
+
+
+def dismiss(draft: Draft, match_ids: Sequence[str], kind: FlagKind | None, reason: str) -> None:
+    wanted = {match.origin: match.facts.match_id for match in draft.named(match_ids)}
+    found = [flag for flag in watching.all_flags(draft.transaction, kind) if flag.position in wanted]
+    for origin in sorted(wanted.keys() - {flag.position for flag in found}):
+        raise NotFound(f"Match {quoted(wanted[origin])} has no {f'{kind} ' if kind else ''}flag.")
+    for origin, each in sorted({(flag.position, flag.kind) for flag in found}):
+        draft.offer(checked(FlagDismissed, {"match_id": wanted[origin], "kind": each, "reason": reason}))
 
 
 def adjust(
@@ -72,24 +90,36 @@ def ban(draft: Draft, player: str, reason: str, void_since: When | None, all_mat
     draft.about = player
     position = draft.offer(checked(PlayerBanned, {"player": player, "reason": reason}))
     if void_since is not None and (selection := Selection.of(player, since=time_of(void_since, "void_since"))):
-        for match in rulings.voided_by_ban(player, selection.matches(draft), all_matches):
+        for match in rulings.voided_by_ban(draft.accounts.ids(player), selection.matches(draft), all_matches):
             draft.rule_on(match, rulings.void(match, reason, random_id, position))
 
 
 def unban(draft: Draft, player: str, reason: str, reinstate: bool) -> None:
     draft.check_player(player)
     draft.about, past = player, draft.batch.past
-    draft.offer(checked(PlayerUnbanned, {"player": player, "reason": reason}))
-    if not (reinstate and player in past.calendar.ban_spells):
-        return
-    ban = past.calendar.ban_spells[player][-1].ban.position
-    for match in statuses(past, [position for _, position in past.log.about([f"{BAN}{ban}"])]):
-        events = rulings.after_unban(match, ban, reason, random_id)
-        for event in events:
-            draft.offer(event)
-        if events and isinstance(events[-1], MatchReinstated):
-            draft.selected.append(match)
-            draft.ruled_on.append(match.facts.match_id)
+    spells = past.calendar.spells_of(player)
+    ban, voided = _last_voids(past, spells) if reinstate else (0, [])
+    restored = [match for match in voided if rulings.is_pardoned(match, past.calendar, ban)]
+    # A pardon is recorded only if a later one will need to know of it.
+    pardons = ban if len(voided) > len(restored) else None
+    for each in dict.fromkeys(vars(spell.ban.event)["player"] for spell in spells if not spell.unban) or [player]:
+        draft.offer(checked(PlayerUnbanned, {"player": each, "reason": reason, "pardons": pardons}))
+    for match in restored:
+        draft.rule_on(match, rulings.reinstatement(match, reason, ban))
+
+
+def _last_voids(past: Past, spells: Sequence[BanSpell]) -> tuple[int, list[MatchStatus]]:
+    """The position of the latest ban that voided anything, and those of its matches that it still holds."""
+    for ban in (spell.ban.position for spell in reversed(spells)):
+        if voided := statuses(past, [position for _, position in past.log.about([f"{BAN}{ban}"])]):
+            return ban, [match for match in voided if any(each.ban_position == ban for each in match.voids)]
+    return 0, []
+
+
+def merge(draft: Draft, player: str, into: str, reason: str) -> None:
+    draft.check_player(player)
+    draft.check_player(into)
+    draft.offer(checked(PlayersMerged, {"player": player, "into": into, "reason": reason}))
 
 
 def end_season(draft: Draft, season: str, at: When | None) -> None:

@@ -1,20 +1,22 @@
 """Finding the matches that a bulk ruling is about."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import to_json
 
-from rating_ledger.adapters.ledger.arguments import When, time_of
+from rating_ledger.adapters.ledger import watching
+from rating_ledger.adapters.ledger.arguments import When, span_of
 from rating_ledger.adapters.ledger.drafts import Draft
 from rating_ledger.adapters.store.past import Past
 from rating_ledger.domain import kinds
 from rating_ledger.domain.admission import MATCH, MatchStatus
-from rating_ledger.domain.errors import BadInput
+from rating_ledger.domain.errors import BadInput, NotFound, quoted
 from rating_ledger.domain.events import MatchRuling
 from rating_ledger.domain.matches import MatchFacts
-from rating_ledger.domain.values import DAWN_US, DUSK_US, checked_id, to_us
+from rating_ledger.domain.timeline import Timeline
+from rating_ledger.domain.values import checked_id
 from rating_ledger.projections.tape.chunks import KitTape
 
 
@@ -27,6 +29,8 @@ class Selection:
     since_us: int
     until_us: int
     meta: Mapping[str, Any]
+    vs: str | None
+    suspect: str | None  # Their matches with the partners that `suspects` names, over the same span.
 
     @classmethod
     def of(
@@ -36,23 +40,31 @@ class Selection:
         since: When | None = None,
         until: When | None = None,
         meta: Mapping[str, Any] | None = None,
+        vs: str | None = None,
+        suspect: str | None = None,
     ) -> "Selection | None":
         """None if no condition is given."""
-        if not meta and all(given is None for given in (player, kit, since, until)):
+        if vs is not None and player is None:
+            raise BadInput("vs: also give the player whose opponent this is.")
+        if not meta and all(given is None for given in (player, kit, since, until, suspect)):
             return None
-        since_us = DAWN_US if since is None else to_us(time_of(since, "since"))
-        until_us = DUSK_US if until is None else to_us(time_of(until, "until"))
-        if since_us > until_us:
-            raise BadInput("since, until: the range ends before it starts. Swap them.")
-        return cls(player, kit, since_us, until_us, meta or {})
+        return cls(player, kit, *span_of(since, until), meta or {}, vs, suspect)
+
+    def identity(self) -> list[object]:
+        """Stored ids are made from this, so a later condition adds to it only when it is given."""
+        later = [self.vs, self.suspect] if self.vs or self.suspect else []
+        return [self.player, self.kit, self.since_us, self.until_us, sorted(self.meta.items()), *later]
 
     def matches(self, draft: Draft) -> list[MatchStatus]:
-        if self.player is not None:
-            draft.check_player(self.player)
+        for player in (self.player, self.vs, self.suspect):
+            if player is not None:
+                draft.check_player(player)
         if self.kit is not None:
             draft.transaction.tables.check_kit(checked_id(self.kit, "kit"))
         past = draft.batch.past
-        origins = {origin for tape in draft.transaction.load(self.kit) for origin in self._origins(tape, past.start)}
+        origins = {origin for tape in draft.transaction.load(self.kit) for origin in self._origins(tape, past)}
+        if self.suspect is not None:
+            origins &= self._suspected(draft, draft.accounts.of(self.suspect))
         positions: Iterable[int] = origins
         if self.meta and len(origins) > 5000:
             # The tape does not hold meta, and searching the text beats decoding every match.
@@ -60,20 +72,33 @@ class Selection:
             spellings = {f"{_json(key)}:{text}" for text in (_json(value), str(value), _json(str(value)))}
             positions = {position for text in spellings for position in past.log.mentioning(text)}
         found = [match for match in statuses(past, positions) if match.origin in origins]
+        if self.player is not None and self.vs is not None:
+            one, other = map(past.calendar.accounts.ids, (self.player, self.vs))
+            found = [match for match in found if _were_opponents(match.facts, one, other)]
         return [match for match in found if all(_has(match.facts, *item) for item in self.meta.items())]
 
-    def _origins(self, tape: KitTape, position: int) -> list[int]:
-        slot = None if self.player is None else tape.roster.slot_of(self.player)
-        if self.player is not None and slot is None:
+    def _suspected(self, draft: Draft, account: str) -> set[int]:
+        timeline = Timeline.of(draft.transaction.calendar, draft.batch.start)
+        found = watching.all_suspects(draft.transaction, timeline, self.kit, self.since_us, self.until_us)
+        if not (origins := {origin for each in found if each.player == account for origin in each.positions}):
+            raise NotFound(
+                f"{quoted(self.suspect)} is not a suspect there. Give the same kit and times as to `suspects`."
+            )
+        return origins
+
+    def _origins(self, tape: KitTape, past: Past) -> list[int]:
+        named = (past.calendar.accounts.ids(player) for player in (self.player, self.vs) if player is not None)
+        accounts = [list(tape.roster.slots_of(ids).values()) for ids in named]
+        if not all(accounts):
             return []
         origins = []
         for chunk in tape.chunks:
             if chunk.last.at_us >= self.since_us and chunk.first.at_us <= self.until_us:
                 part = chunk.read()
-                chosen = part.known_at(position) & kinds.is_match(part.rows.kind)
+                chosen = part.known_at(past.start) & kinds.is_match(part.rows.kind)
                 chosen &= (part.rows.at_us >= self.since_us) & (part.rows.at_us <= self.until_us)
-                if slot is not None:
-                    chosen &= part.involving([slot])
+                for slots in accounts:
+                    chosen &= part.involving(slots)
                 origins += part.rows.origin[chosen].tolist()
         return origins
 
@@ -84,6 +109,13 @@ def statuses(past: Past, positions: Iterable[int]) -> list[MatchStatus]:
     ids = {event.match_id for event in events if isinstance(event, MatchFacts | MatchRuling)}
     past.fetch(MATCH + match_id for match_id in ids)
     return sorted(map(past.match, ids), key=lambda match: match.origin)
+
+
+def _were_opponents(facts: MatchFacts, one: Collection[str], other: Collection[str]) -> bool:
+    def sides_with(ids: Collection[str]) -> list[int]:
+        return [index for index, side in enumerate(facts.line_up) if any(player in ids for player in side.players)]
+
+    return any(a != b for a in sides_with(one) for b in sides_with(other))
 
 
 def _json(value: Any) -> str:

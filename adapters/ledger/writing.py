@@ -60,5 +60,7 @@ def _complete(transaction: Transaction, projection: Projection, matches: Sequenc
         if receipt.rated:
             results = (player_result(rules, *each) for each in zip(facts.players, step, strict=True))
             receipt.players = [announced(result, timeline.calendar.bans) for result in results]
+            for result in receipt.players:
+                result.account = timeline.calendar.accounts.merged.get(result.player)
         else:
             receipt.unrated_because = why_unrated(rules, step[0].kind, step[0].value)

@@ -57,6 +57,9 @@ class Batch:
         """Which of its events must be offered one by one. Their subjects must have been fetched."""
         is_on_record = np.fromiter(map(self.past.is_on_record, block.subjects), bool, len(block))
         judged = needs_judging(block.is_new_match, is_on_record, block.tape.rows.at_us, self._now_us)
+        if (forgotten := self.past.calendar.forgotten).by_salt:
+            marked = set(filter(forgotten.when, set(block.tape.participants.player)))
+            judged |= [not marked.isdisjoint(players) for players in block.tape.players_by_row()]
         return sorted({*np.flatnonzero(judged).tolist(), *also})
 
     def add(self, encoded: Encoded, event: Event, actor: str) -> None:

@@ -2,6 +2,7 @@
 
 from rating_ledger.adapters.store.log import Log, Stored, recorded
 from rating_ledger.domain.calendar import Calendar
+from rating_ledger.domain.events import PlayersForgotten
 
 
 class CalendarCache:
@@ -12,11 +13,12 @@ class CalendarCache:
         self._known: tuple[Calendar, list[Stored]] = Calendar([]), []  # With its last event, as stored.
 
     def of(self, log: Log) -> Calendar:
-        """A log only grows, so only its newer events are read, unless a restore has put another in its place."""
+        """Only the newer events are read, unless a restore or a forgetting has changed the older ones."""
         calendar, last = self._known
         rows = log.calendar_from(calendar.last_position)
-        if rows[: len(last)] == last:
-            calendar = calendar.plus(list(map(recorded, rows[len(last) :])))
+        newer = list(map(recorded, rows[len(last) :]))
+        if rows[: len(last)] == last and not (last and any(isinstance(r.event, PlayersForgotten) for r in newer)):
+            calendar = calendar.plus(newer)
         else:
             rows = log.calendar_from(1)
             calendar = Calendar(list(map(recorded, rows)))

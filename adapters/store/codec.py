@@ -32,6 +32,9 @@ TOPICS = {
     "EventRetracted.1": Topic(e.EventRetracted),
     "PlayerBanned.1": Topic(e.PlayerBanned),
     "PlayerUnbanned.1": Topic(e.PlayerUnbanned),
+    "PlayersMerged.1": Topic(e.PlayersMerged),
+    "FlagDismissed.1": Topic(e.FlagDismissed),
+    "PlayersForgotten.1": Topic(e.PlayersForgotten),
 }
 _WRITTEN_AS = {topic.model: name for name, topic in TOPICS.items()}
 

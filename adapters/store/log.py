@@ -99,6 +99,11 @@ class Log:
     def about(self, wanted: Sequence[str]) -> list[tuple[str, int]]:
         return sorted(self.session.rows(_ABOUT, subjects=list(wanted)))
 
+    def origins(self, match_ids: Iterable[str]) -> dict[str, int]:
+        """The position at which each match was first recorded."""
+        found = self.about([MATCH + match_id for match_id in match_ids])
+        return {subject.removeprefix(MATCH): position for subject, position in reversed(found)}
+
     def rows(self) -> Iterator[LogRow]:
         """Every row of the log, whole and unchecked."""
         after = -(2**31)
@@ -118,7 +123,10 @@ class Log:
     def position_at(self, recorded_us: int) -> int:
         """The last position recorded by then. Recording times never decrease, so they need no index."""
         positions = range(1, self.head.position + 1)
-        return bisect_right(positions, recorded_us, key=lambda p: self.session.value(_RECORDED_US, position=p))
+        return bisect_right(positions, recorded_us, key=self.recorded_us)
+
+    def recorded_us(self, position: int) -> int:
+        return int(self.session.value(_RECORDED_US, position=position))
 
     def mentioning(self, text: str) -> list[int]:
         return [position for (position,) in self.session.rows(_MENTIONS, text=literally(text))]

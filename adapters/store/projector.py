@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain, compress, count
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -15,7 +16,7 @@ from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.search import id_entries
 from rating_ledger.adapters.store.tables import Tables
 from rating_ledger.adapters.store.tapes import TapeChange, Tapes
-from rating_ledger.domain.events import PlayerRuling
+from rating_ledger.domain import kinds
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.trace import Trace
 from rating_ledger.projections.replay.difference import Difference, difference
@@ -34,6 +35,7 @@ from rating_ledger.projections.tape.chunks import (
     snapshot_before,
 )
 from rating_ledger.projections.tape.edits import Edits
+from rating_ledger.projections.tape.merging import WholeKit
 from rating_ledger.projections.tape.roster import in_id_order
 from rating_ledger.projections.tape.sizes import Sizes, slices_of
 from rating_ledger.projections.tape.snapshots import Snapshot
@@ -93,8 +95,8 @@ class Projection:
             self._tapes.merge_small_chunks([update.tape.kit for update in updates], self.timeline)
         log.session.upsert(schema.standings, chain.from_iterable(map(_table_rows, updates)))
 
-        rulings = [record.event for record in self.timeline.calendar.after(self._old.known_at)]
-        to_relist, may_be_new = {event.player for event in rulings if isinstance(event, PlayerRuling)}, set[str]()
+        then, now = self._old.calendar, self.timeline.calendar
+        to_relist, may_be_new = set() if then is now else then.unlisted ^ now.unlisted, set[str]()
         for update in updates:
             before, after, players = update.difference.before, update.difference.after, update.players
             to_relist.update(compress(players, (before.placed | after.placed).tolist()))
@@ -106,7 +108,8 @@ class Projection:
     def _whole(self, engine: Engine, stored: KitTape, edits: Edits) -> KitUpdate:
         known, tape = stored.roster.size, stored.amended(edits, self._sizes)
         chunks, roster = merged(tape.chunks, self.timeline, self._sizes, as_one), tape.roster
-        found = self._difference(engine, Window(tape.kit, chunks, roster.size))
+        roster.enrol_accounts(self.timeline.calendar.accounts)
+        found = self._difference(engine, Window.whole(replace(tape, chunks=chunks)), known)
         newcomers = roster.players[known:] if roster.size > known else ()
         change = TapeChange(tape.kit, stored.chunks, chunks, known, newcomers, found.snapshots)
         return KitUpdate(change, found, roster.players_in(found.after.slots))
@@ -114,6 +117,10 @@ class Projection:
     def _from_snapshots(self, edits: Mapping[str, Edits]) -> tuple[list[KitUpdate], list[str]]:
         """The updates of the kits that can begin partway, and the other kits."""
         others = {kit for kit, own in edits.items() if own.added.size + len(own.ends) > self._sizes.few_edits}
+        if self.timeline.calendar.accounts.merged:
+            # A balance can displace another of the same account in an earlier chunk, or bring it back.
+            has_retraction = len(self._old.calendar.retracted) < len(self.timeline.calendar.retracted)
+            others |= {kit for kit, own in edits.items() if has_retraction or kinds.IMPORT in own.added.rows.kind}
         idle: dict[str, list[StandingRow]] = {}
         if self._old.settled_us != self.timeline.settled_us:
             # A tick, or retracting one, adds no row. It changes only what is shown of idle standings.
@@ -144,14 +151,18 @@ class Projection:
     def _partway(self, kit: str, stored: Window, edits: Edits, idle: list[StandingRow]) -> KitUpdate:
         """A player who is not in the window's chunks has not changed since its start, so their table row will do."""
         named = edits.added.participants.player.tolist()
-        rows = {row.player: row for row in [*idle, *(self._tables.rows_in(kit, named) if named else ())]}
-        newcomers = [player for player in dict.fromkeys(named) if player not in rows]
+        needed = named + self.timeline.calendar.accounts.ever_led_to(named)
+        rows = {row.player: row for row in [*idle, *(self._tables.rows_in(kit, needed) if needed else ())]}
+        newcomers = [player for player in dict.fromkeys(needed) if player not in rows]
         rows |= {player: StandingRow(player=player, slot=slot) for player, slot in zip(newcomers, count(stored.slots))}
         added = edits.added.with_players(np.array([rows[player].slot for player in named], np.uint32))
         chunks = amended(stored.chunks, added, edits.ends, self._sizes)
-        window = replace(stored, chunks=chunks, slots=stored.slots + len(newcomers)).with_players(
-            _snapshot_of(rows.values())
+        whole_kit = WholeKit(
+            cache(lambda ids: self._tables.slots_of(kit, ids) | {player: rows[player].slot for player in newcomers}),
+            lambda: self._tapes.since({kit: stored.slots})[kit],
         )
+        window = replace(stored, chunks=chunks, slots=stored.slots + len(newcomers), whole_kit=whole_kit)
+        window = window.with_players(_snapshot_of(rows.values()))
 
         def windows() -> Iterator[Window]:
             yield window
@@ -159,14 +170,14 @@ class Projection:
             yield replace(window.with_players(_snapshot_of(rivals)), has_every_rival=True)
 
         engine = engine_for(2 * effort_of(chunks) + len(idle))
-        found = in_narrowest(windows(), lambda each: self._difference(engine, each))
+        found = in_narrowest(windows(), lambda each: self._difference(engine, each, stored.slots))
         slots, players = found.after.slots.tolist(), {row.slot: player for player, row in rows.items()}
         players |= self._tapes.players(kit, [slot for slot in slots if slot not in players])
         change = TapeChange(kit, stored.chunks, chunks, stored.slots, newcomers, found.snapshots)
         return KitUpdate(change, found, [players[slot] for slot in slots])
 
-    def _difference(self, engine: Engine, window: Window) -> Difference:
-        return difference(engine, window, self._old, self.timeline, self._watch, self._to_store)
+    def _difference(self, engine: Engine, window: Window, stored_slots: int) -> Difference:
+        return difference(engine, window, self._old, self.timeline, self._watch, self._to_store, stored_slots)
 
 
 def _snapshot_of(rows: Collection[StandingRow]) -> Snapshot:

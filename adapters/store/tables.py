@@ -21,6 +21,7 @@ from rating_ledger.projections.views.boards import EVERYONE, View, board_ratings
 _s, _b, _n = standings.c, boards.c, board_counts.c
 _OF_PLAYERS = select(standings).where(Among(_s.player, "players"))
 _IN_KIT = _OF_PLAYERS.where(_s.kit == given("kit"))
+_SLOTS = _IN_KIT.with_only_columns(_s.player, _s.slot)
 _ALL = select(standings).where(_s.begun).order_by(_s.kit, _s.player).limit(given("limit")).offset(given("offset"))
 _IDLE = select(standings).where(
     Among(_s.kit, "kits"), _s.begun, _s.last_played_us <= given("us"), _s.rating > given("rating")
@@ -58,7 +59,8 @@ _JUST_AHEAD = select(func.count()).where(
 class Tables(View):
     def __init__(self, session: Session, calendar: Calendar, position: int) -> None:
         self.position, self.rules, self.bans = position, calendar.rules, calendar.bans
-        self.settled_us, self._session = calendar.settled_us, session
+        self.unlisted = calendar.unlisted
+        self.settled_us, self.accounts, self._session = calendar.settled_us, calendar.accounts, session
 
     def kits(self) -> list[str]:
         return [kit for (kit,) in self._session.rows(_KITS)]
@@ -73,6 +75,9 @@ class Tables(View):
 
     def rows_in(self, kit: str, players: Iterable[str]) -> list[StandingRow]:
         return list(starmap(StandingRow, self._session.rows(_IN_KIT, kit=kit, players=list(players))))
+
+    def slots_of(self, kit: str, players: Iterable[str]) -> dict[str, int]:
+        return dict(self._session.rows(_SLOTS, kit=kit, players=list(players)))
 
     def deviations(self, kit: str, players: Sequence[str]) -> list[float | None]:
         found = {row.player: row.shown_deviation for row in self.rows_in(kit, players)}
@@ -141,7 +146,7 @@ class Tables(View):
     def _relist(self, players: list[str]) -> None:
         placed: defaultdict[str, dict[str, float]] = defaultdict(dict)
         for player, kit, rating in self._session.rows(_PLACED, players=players):
-            if player not in self.bans:
+            if player not in self.unlisted:
                 placed[player][kit] = rating
         old = {(player, board): rating for player, board, rating in self._session.rows(_ENTRIES, players=players)}
         changed, counts = [], Counter[tuple[str, int]]()
@@ -157,7 +162,7 @@ class Tables(View):
         for (player, board), was in old.items():
             gone[board].append(player)
             counts[board, floor(score_of(was))] -= 1
-        for board, unlisted in gone.items():
-            self._session.rows(_UNLIST, board=board, players=unlisted)
+        for board, leavers in gone.items():
+            self._session.rows(_UNLIST, board=board, players=leavers)
         self._session.upsert(boards, changed)
         self._session.upsert(board_counts, [(b, float(p), n) for (b, p), n in counts.items() if n], add=True)

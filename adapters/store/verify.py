@@ -29,9 +29,8 @@ from rating_ledger.projections.replay.replay import Replay
 from rating_ledger.projections.replay.windows import Window
 from rating_ledger.projections.tape import packing
 from rating_ledger.projections.tape.chunks import Chunk, KitTape, joined
-from rating_ledger.projections.tape.roster import Roster
 from rating_ledger.projections.tape.sizes import Sizes, slices_of
-from rating_ledger.projections.tape.snapshots import STATE, Snapshot
+from rating_ledger.projections.tape.snapshots import STATE, Snapshot, distinct
 from rating_ledger.projections.views.boards import OVERALL
 from rating_ledger.projections.views.world import Kit, World
 
@@ -72,7 +71,10 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
         indexed += len(subjects)
         records += batch.past.new_in_calendar
         for name, edits in gathered.items():
-            fresh[name] = fresh.get(name, KitTape(name, Roster(), [])).amended(edits, sizes)
+            if name not in fresh:
+                # Slots may be in any order, since an account gets its own only when it is first needed.
+                fresh[name] = KitTape(name, Tapes(log.session, sizes).load(name).roster, [])
+            fresh[name] = fresh[name].amended(edits, sizes)
     _check_count(log, schema.subjects, indexed)
 
     work.progress("Comparing", 0, None)
@@ -102,9 +104,12 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
 
 def _check_tape(engine: Engine, stored: KitTape, fresh: KitTape, timeline: Timeline) -> Kit:
     name, start = f"The tape of {quoted(stored.kit)}", 0
-    if (stored.roster.size, stored.roster.players) != (fresh.roster.size, fresh.roster.players):
+    expected = joined(fresh.chunks)
+    named = fresh.roster.players_in(distinct(expected.participants.player))
+    right = {*named, *timeline.calendar.accounts.ever_led_to(named)}
+    if (stored.roster.size, len(stored.roster.players), set(stored.roster.players)) != (len(right), len(right), right):
         raise Fault(f"{name} has the wrong players.")
-    expected, replay = joined(fresh.chunks), Replay(engine, Window.whole(fresh), timeline)
+    replay = Replay(engine, Window.whole(fresh), timeline)
     if stored.size != expected.size or not all(chunk.size > 0 for chunk in stored.chunks):
         raise Fault(f"{name} has {stored.size} rows where the log gives {expected.size}.")
     for chunk in stored.chunks:

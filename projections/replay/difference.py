@@ -31,16 +31,26 @@ class Difference(NamedTuple):
 
 
 def difference(
-    engine: Engine, window: Window, old: Timeline, new: Timeline, watch: Watch | None = None, to_store: bool = False
+    engine: Engine,
+    window: Window,
+    old: Timeline,
+    new: Timeline,
+    watch: Watch | None = None,
+    to_store: bool = False,
+    stored_slots: int | None = None,
 ) -> Difference:
-    """With `to_store`, the chunks' snapshots are taken to be those of `old`, and are brought up to date."""
+    """With `to_store`, the chunks' snapshots are taken to be those of `old`, and are brought up to date.
+
+    Slots from `stored_slots` on are new, and are kept even if nothing happens to them.
+    """
     then, now = Replay(engine, window, old), Replay(engine, window, new, watch)
     snapshots, is_in_new_row = {}, np.zeros(window.slots, bool)
+    is_in_new_row[window.slots if stored_slots is None else stored_slots :] = True
     for chunk in window.chunks:
         tape = chunk.read()
         if to_store:
             snapshot = now.snapshot_before(tape)
-            if not chunk.snapshot or snapshot.states.tobytes() != then.snapshot_before(tape).states.tobytes():
+            if not chunk.snapshot or not snapshot.equals(then.snapshot_before(tape)):
                 snapshots[chunk.id] = snapshot.to_bytes()
         if chunk.changed > old.known_at:
             is_new = tape.for_each_participant(tape.rows.known_from > old.known_at)

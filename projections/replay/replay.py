@@ -22,6 +22,7 @@ from rating_ledger.projections.replay.rivals import Answer, Lookout, Rivals
 from rating_ledger.projections.replay.scoring import BINS, Tally
 from rating_ledger.projections.replay.standings import Standings
 from rating_ledger.projections.replay.windows import Window
+from rating_ledger.projections.tape.merging import Merger
 from rating_ledger.projections.tape.snapshots import Snapshot, distinct
 from rating_ledger.projections.tape.tape import Tape
 
@@ -85,6 +86,7 @@ class Replay:
         self, engine: Engine, window: Window, timeline: Timeline, watch: Watch | None = None, group_count: int = 0
     ) -> None:
         self._engine, self._timeline, self._watch, self._kit = engine, timeline, watch, window.kit
+        self._merged = Merger(window.whole_kit, window.slots, timeline)
         self._ahead = deque(boundary for boundary in timeline.boundaries if boundary.moment > window.start)
         self._rules = rules_at(timeline.eras, window.start).of(window.kit)
         self._rivals = Rivals(self._no_answers(), engine.blank(Lookout, 1))
@@ -101,7 +103,7 @@ class Replay:
             self._places[self._slots] = np.arange(len(self._slots))
 
     def play(self, tape: Tape, groups: Column = _NO_GROUPS) -> None:
-        last, start = tape.moment(-1), 0
+        tape, last, start = self._merged(tape), tape.moment(-1), 0
         while self._ahead and self._ahead[0].moment < last:
             stop = tape.rows_before(self._ahead[0].moment)
             self._fold(tape.part(start, stop), groups[start:stop])
@@ -113,7 +115,7 @@ class Replay:
     def snapshot_before(self, tape: Tape) -> Snapshot:
         """Of the players in the chunk that is to be played next."""
         self._cross_until(tape.moment(0))
-        slots = distinct(tape.participants.player)
+        slots = distinct(np.concatenate([tape.participants.player, self._merged.accounts_in(tape)]))
         return Snapshot(slots, self._engine.array(State, self._states, self._place_of(slots)))
 
     def finish(self) -> Replayed:

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 from rating_ledger.domain.calendar import DAWN, Moment
 from rating_ledger.domain.timeline import END_OF_TIME, Timeline
 from rating_ledger.projections.tape.chunks import Chunk, KitTape, rows_in, snapshot_before
+from rating_ledger.projections.tape.merging import WholeKit
 from rating_ledger.projections.tape.snapshots import Snapshot
 
 _WIDENING = 16  # How many times more rows each window has than the last.
@@ -20,10 +21,11 @@ class Window:
     start: Moment = DAWN
     snapshot: Snapshot | None = None  # With None, everyone is there, and has not begun.
     has_every_rival: bool = True  # Only the title rule looks beyond a match's own players.
+    whole_kit: WholeKit = WholeKit()  # noqa: RUF009
 
     @classmethod
     def whole(cls, tape: KitTape) -> "Window":
-        return cls(tape.kit, tape.chunks, tape.roster.size)
+        return cls(tape.kit, tape.chunks, tape.roster.size, whole_kit=WholeKit.of(tape))
 
     def players(self) -> list[int]:
         return self.snapshot.slots.tolist() if self.snapshot else list(range(self.slots))
@@ -56,9 +58,7 @@ def is_worth_a_snapshot(later_rows: int, all_rows: int) -> bool:
 
 
 def windows_onto(
-    kit: str,
-    chunks: Sequence[Chunk],
-    slots: int,
+    whole: Window,
     timeline: Timeline,
     stored: Timeline | None,
     since: Moment = END_OF_TIME,
@@ -68,6 +68,7 @@ def windows_onto(
     The snapshots are those of the timeline `stored`, if they are of any. One is of no use if anything before it has
     changed since the position asked about.
     """
+    chunks = whole.chunks
     first = next((i for i, c in enumerate(chunks) if c.changed > timeline.known_at or c.last >= since), len(chunks))
     all_rows, last_rows = rows_in(chunks), 0
     for index in range(min(first, len(chunks) - 1), 0, -1):
@@ -77,7 +78,9 @@ def windows_onto(
             break
         if not is_worth_a_snapshot(rows, all_rows):
             break
-        if rows > _WIDENING * last_rows:
+        # Merged balances of one instant bear on each other, whichever chunks they are in.
+        splits_an_instant = timeline.calendar.accounts.merged and chunks[index - 1].last.at_us == start.at_us
+        if not splits_an_instant and rows > _WIDENING * last_rows:
             last_rows = rows
-            yield Window(kit, later, slots, start, snapshot_before(later), has_every_rival=False)
-    yield Window(kit, chunks, slots)
+            yield replace(whole, chunks=later, start=start, snapshot=snapshot_before(later), has_every_rival=False)
+    yield whole

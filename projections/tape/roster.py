@@ -1,11 +1,12 @@
-"""A kit's players by slot, in the order that the log first named them."""
+"""A kit's players by slot, in the order that they were first needed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import count, filterfalse
 
 import numpy as np
 
+from rating_ledger.domain.accounts import Accounts
 from rating_ledger.projections.records import Column
 
 _SEARCHES_BEFORE_UNPACKING = 32
@@ -56,6 +57,14 @@ class Roster:
             return self.slots.get(player)
         found = -1 if "\0" in player else self._ids.find(b"\0" + packed([player]))
         return None if found < 0 else self._ids.count(b"\0", 0, found)
+
+    def slots_of(self, players: Iterable[str]) -> dict[str, int]:
+        """Of those who have one."""
+        return {player: slot for player in players if (slot := self.slot_of(player)) is not None}
+
+    def enrol_accounts(self, accounts: Accounts) -> None:
+        """An account needs a slot wherever one of its ids has one."""
+        self.enrol(accounts.ever_led_to(self.slots_of(accounts.ever_into)))
 
     def enrol(self, players: Sequence[str]) -> Column:
         """The slot of each of `players`, adding those who are new."""

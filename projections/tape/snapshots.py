@@ -34,6 +34,9 @@ class Snapshot(NamedTuple):
         slots, first = np.unique(np.concatenate([each.slots for each in snapshots]), return_index=True)
         return cls(slots, np.frombuffer(b"".join([each.states.data for each in snapshots]), STATE).take(first))
 
+    def equals(self, other: "Snapshot") -> bool:
+        return self.slots.tobytes() == other.slots.tobytes() and self.states.tobytes() == other.states.tobytes()
+
     def to_bytes(self) -> bytes:
         """Two thirds of a state's bytes are zero for everyone, and those are left out."""
         planes = self.states.view(np.uint8).reshape(-1, STATE.itemsize).T.copy()

@@ -5,13 +5,14 @@ events of one ruling that are about other players, and that cancel each other ou
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from rating_ledger.domain.calendar import Calendar
-from rating_ledger.domain.events import EventRetracted, Recorded, RulesChanged
+from rating_ledger.domain.events import EventRetracted, PlayersMerged, Recorded, RulesChanged
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Replayed, replay
@@ -45,9 +46,8 @@ class Ratings(NamedTuple):
             then, now = self._replay(window, before), self._replay(window, after)
             return _Change(self._rating(now) - self._rating(then), then.found_no_rival or now.found_no_rival)
 
-        return in_narrowest(
-            windows_onto(self.tape.kit, self.tape.chunks[:known], self.tape.roster.size, old, self.stored), compare
-        ).points
+        whole = replace(Window.whole(self.tape), chunks=self.tape.chunks[:known])
+        return in_narrowest(windows_onto(whole, old, self.stored), compare).points
 
     def _replay(self, window: Window, position: int) -> Replayed:
         return replay(self.engine, window, Timeline.of(self.calendar, position))
@@ -63,7 +63,7 @@ class _Change(NamedTuple):
     found_no_rival: bool
 
 
-def corrections(tape: KitTape, slot: int, calendar: Calendar, then: int, now: int) -> dict[int, bool]:
+def corrections(tape: KitTape, player: str, calendar: Calendar, then: int, now: int) -> dict[int, bool]:
     """The positions after `then` that could have changed a rating, and whether each is about the player."""
 
     def amendments(among: Tape) -> list[int]:
@@ -73,9 +73,12 @@ def corrections(tape: KitTape, slot: int, calendar: Calendar, then: int, now: in
         return found
 
     changed = joined([chunk for chunk in tape.chunks if chunk.changed > then])
-    rulings = [r.position for r in calendar.after(then) if isinstance(r.event, EventRetracted | RulesChanged)]
-    others = dict.fromkeys([*amendments(changed), *(position for position in rulings if position <= now)], False)
-    return others | dict.fromkeys(amendments(changed.take(np.flatnonzero(changed.involving([slot])))), True)
+    calendar = calendar.known_at(now)
+    ids, since = calendar.accounts.ids(player), calendar.after(then)
+    rulings = [r.position for r in since if isinstance(r.event, EventRetracted | RulesChanged | PlayersMerged)]
+    own = amendments(changed.take(np.flatnonzero(changed.involving(list(tape.roster.slots_of(ids).values())))))
+    own += [r.position for r in since if isinstance(r.event, PlayersMerged) and r.event.player in ids]
+    return dict.fromkeys([*amendments(changed), *rulings], False) | dict.fromkeys(own, True)
 
 
 def attribute(ratings: Ratings, records: Sequence[Recorded], own: set[int]) -> dict[int, float]:

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from math import inf
 
+from rating_ledger.domain.accounts import Accounts
 from rating_ledger.domain.errors import BadInput, NotFound, quoted, suggest
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.scores import composite, score_of
@@ -62,6 +63,7 @@ class Profile:
     kits: list[KitProfile]
     position: int
     name: str | None = None
+    merged_ids: list[str] = field(default_factory=list)  # The account's other ids.
 
 
 def board_ratings(placed: Mapping[str, float], rules: RuleSet) -> dict[str, float]:
@@ -82,6 +84,8 @@ class View(ABC):
     settled_us: int
     rules: RuleSet
     bans: Collection[str]
+    unlisted: Collection[str]  # The banned, and the forgotten.
+    accounts: Accounts
 
     @abstractmethod
     def kits(self) -> list[str]: ...
@@ -147,6 +151,7 @@ class View(ABC):
             self.check_kit(kit)
         limit = total if limit is None else min(limit, total)
         if around is not None:
+            around = self.accounts.of(around)
             rating = self._listed(self.known(around)).get(board)
             if rating is None:
                 raise NotFound(f"{quoted(around)} is not on this board: they are unplaced, idle or banned.")
@@ -166,18 +171,19 @@ class View(ABC):
     def entry(self, player: str, kit: str | None = None) -> Entry | None:
         """A player's line on a board, if they are on it."""
         board = OVERALL if kit is None else kit
+        player = self.accounts.of(player)
         if (rating := self._listed(self.rows_of(player)).get(board)) is None:
             return None
         rank = 1 + self.ahead_of(board, score_of(rating))
         return Entry(rank, player, plain(rating), *tier_and_division(self.rules.of(kit), rating))
 
     def player(self, player: str) -> Profile:
-        rows = self.known(player)
+        rows, (player, *merged_ids) = self.known(player), self.accounts.ids(player)
         listed = self._listed(rows)
         ranks = {board: 1 + self.ahead_of(board, score_of(rating)) for board, rating in listed.items()}
         kits = [self._kit_profile(row, ranks.get(row.kit)) for row in rows if row.begun]
         overall = plain(listed[OVERALL]) if OVERALL in listed else None
-        return Profile(player, player in self.bans, ranks.get(OVERALL), overall, kits, self.position)
+        return Profile(player, player in self.bans, ranks.get(OVERALL), overall, kits, self.position, None, merged_ids)
 
     def digest(self) -> str:
         """A SHA-256 of the standings that is the same on every machine and database."""
@@ -198,7 +204,8 @@ class View(ABC):
             raise NotFound(f"There is no kit {quoted(kit)}.{hint}")
 
     def known(self, player: str) -> list[StandingRow]:
-        rows = self.rows_of(player)
+        """The standings of a player's account."""
+        rows = self.rows_of(self.accounts.of(player))
         if not rows and player not in self.bans:
             raise NotFound(f"There is no player {quoted(player)}.{suggest(player, self.players_like(player))}")
         return rows
@@ -208,7 +215,7 @@ class View(ABC):
         return board_ratings(placed, self.rules)
 
     def _is_shown(self, row: StandingRow) -> bool:
-        return row.placed and row.player not in self.bans
+        return row.placed and row.player not in self.unlisted
 
     def _kit_profile(self, row: StandingRow, rank: int | None) -> KitProfile:
         rules = self.rules.of(row.kit)

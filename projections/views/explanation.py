@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
+from rating_ledger.domain import kinds
 from rating_ledger.domain.admission import MatchStatus
 from rating_ledger.domain.calendar import Calendar, Moment
 from rating_ledger.domain.events import MatchCorrected, MatchFinished, Recorded
@@ -86,8 +87,14 @@ def version_of(match: MatchStatus, calendar: Calendar, known_at: int, trace: Tra
     moment = Moment(row.at_us, match.origin)
     timeline = Timeline.of(calendar, known_at, until=moment.just_after())
     rules = timeline.rules.of(row.kit)
-    because = why_unrated(rules, row.kind, row.value)
+    accounts = timeline.calendar.accounts
+    is_one_account = kinds.was_played(row.kind) and len(set(map(accounts.of, facts.players))) < len(facts.players)
+    because = why_unrated(rules, kinds.ONE_ACCOUNT if is_one_account else row.kind, row.value)
     players = [] if because else workings(rules, facts.players, trace(row.kit, timeline, moment))
+    for working in players:
+        working.account = accounts.merged.get(working.player)
+        if working.account:
+            working.steps.insert(0, f"{working.player} is merged into {working.account}, whose rating this is.")
     return MatchVersion(known_at, facts, because is None, because, rules, timeline.eras[-1].start.position, players)
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 import numpy as np
 
 from rating_ledger.domain import kinds
 from rating_ledger.domain.calendar import Moment, rules_at
+from rating_ledger.domain.events import FlagKind, Recorded
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.values import HOUR_US, from_us
 from rating_ledger.projections.records import Column
@@ -16,11 +16,9 @@ from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Watch, by_origin, replay
 from rating_ledger.projections.replay.windows import Window
 from rating_ledger.projections.tape.chunks import KitTape
+from rating_ledger.projections.tape.merging import as_merged
 from rating_ledger.projections.views.receipts import player_result
 
-FlagKind = Literal[
-    "rematch", "disconnect_promotion", "overtime", "short_timeout", "less_damage", "banned_player", "after_season"
-]
 _SHORT_TIMEOUT = 0.95  # Of the time limit. A server's timer is never exact.
 
 
@@ -33,6 +31,7 @@ class Flag:
     detail: str
     position: int
     match_id: str = ""
+    dismissal: Recorded | None = None
 
 
 class Played:
@@ -40,7 +39,7 @@ class Played:
 
     def __init__(self, engine: Engine, stored: KitTape, timeline: Timeline) -> None:
         whole = stored.in_memory()
-        tape = whole.chunks[0].read()
+        tape = as_merged(whole, timeline)
         self.kit, self.roster, self._timeline = stored.kit, stored.roster, timeline
         self.tape = tape.take(np.flatnonzero(tape.known_at(timeline.known_at) & kinds.was_played(tape.rows.kind)))
         self._eras = [era.rules.of(stored.kit) for era in timeline.eras]
@@ -102,12 +101,12 @@ class Played:
 
     def _banned(self) -> Iterator[Flag]:
         """Matches that were reported, or played, while a ban was in force."""
-        spells = self._timeline.calendar.ban_spells
-        slots = [slot for slot in map(self.roster.slot_of, spells) if slot is not None]
-        for row in _where(self.tape.involving(slots)):
+        calendar = self._timeline.calendar
+        slots = self.roster.slots_of(map(calendar.accounts.of, calendar.ban_spells))
+        for row in _where(self.tape.involving(list(slots.values()))):
             at_us, origin = self.tape.moment(row)
             for player in self._players(row):
-                if any(spell.covers(at_us, origin) for spell in spells.get(player, ())):
+                if any(spell.covers(at_us, origin) for spell in calendar.spells_of(player)):
                     yield self.flag("banned_player", row, f"{player} was banned when it was played or reported")
 
 

@@ -31,6 +31,7 @@ class PlayerResult:
     ceiling_message: str | None
     chat: str
     deviation: float | None  # After the match. None under Elo.
+    account: str | None = field(default=None, kw_only=True)  # Whose rating it is, if `player` has been merged.
 
 
 @dataclass(slots=True)
@@ -79,6 +80,8 @@ def why_unrated(rules: RuleSet, kind: int, duration: float) -> str | None:
         return None
     if kind == kinds.VOIDED:
         return "it is voided"
+    if kind == kinds.ONE_ACCOUNT:
+        return "two of its players are one account"
     if kinds.was_played(kind):
         return f"it lasted {duration:g} s, and a rated match takes at least {rules.min_duration:g} s"
     return "it was aborted"

@@ -61,6 +61,10 @@ class Change:
         return 0 if self.before is None or self.after is None else self.after - self.before
 
     @property
+    def moves_tier(self) -> bool:
+        return self.tier_before != self.tier_after and None not in (self.before, self.after)
+
+    @property
     def note(self) -> str:
         """What matters beyond the points, if anything does."""
         if self.before is None or self.after is None:
@@ -89,5 +93,4 @@ def _look(row: StandingRow) -> tuple[float | None, str | None, bool]:
 
 
 def _is_weighty(change: Change) -> bool:
-    moved_tier = change.tier_before != change.tier_after and None not in (change.before, change.after)
-    return moved_tier or change.placed_before > change.placed_after
+    return change.moves_tier or change.placed_before > change.placed_after

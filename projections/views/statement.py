@@ -22,7 +22,7 @@ from rating_ledger.projections.records import Column
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Watch, by_origin, replay
 from rating_ledger.projections.replay.windows import Window
-from rating_ledger.projections.tape.chunks import KitTape
+from rating_ledger.projections.tape.chunks import KitTape, joined
 from rating_ledger.projections.views.receipts import RESULTS, is_left_placed, points, was_placed, why_unrated
 
 Kind = Literal["match", "voided", "unrated", "decay", "season", "rules", "import", "adjustment"]
@@ -58,6 +58,7 @@ class Line:
     opponents: tuple[str, ...] = ()  # Best first.
     lost_to: int = 0  # How many of the first of those finished ahead of the player,
     beat: int = 0  # and how many of the last behind.
+    played_as: str | None = None  # The id that was reported, if it is not the account's own.
 
     def result_against(self, opponent: str) -> str:
         index = self.opponents.index(opponent)
@@ -131,6 +132,8 @@ def statement_of(
     lines = [line for step in by_origin(traces).values() for line in _lines(step, slot, names, timeline, tape.kit)]
     lines.sort(key=lambda line: (line.at, line.position or 0))
 
+    _add_merged_ids(lines, tape, timeline, player)
+
     start = plain(next(iter(own["carried"][own["took_effect"]].tolist()), timeline.rules.of(tape.kit).start))
     rating, placed = start, False
     for line in lines:
@@ -141,6 +144,16 @@ def statement_of(
         (line for line in lines if line.kind not in ("voided", "unrated")), key=attrgetter("rating"), default=None
     )
     return Statement(player, tape.kit, start, rating, lines, peak.rating if peak else start, peak.at if peak else None)
+
+
+def _add_merged_ids(lines: list[Line], tape: KitTape, timeline: Timeline, player: str) -> None:
+    if others := tape.roster.slots_of(timeline.calendar.accounts.ids(player)[1:]):
+        rows, played_as = joined(tape.chunks), dict[int | None, str]()
+        for other, slot in others.items():
+            is_theirs = rows.involving([slot]) & rows.known_at(timeline.known_at)
+            played_as |= dict.fromkeys(rows.rows.origin[is_theirs].tolist(), other)
+        for line in lines:
+            line.played_as = played_as.get(line.position)
 
 
 def _outline(own: Column, rules: RuleSet, most: int) -> Column:

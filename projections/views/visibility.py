@@ -35,13 +35,13 @@ class Visibility:
         return cls(now, {(row.player, row.kit) for row in rows if row.placed})
 
     def shows(self, player: str, kit: str, at_us: int, was_placed: bool) -> bool:
-        is_harmless = _gives_nothing_away(self.now, (player, kit) in self.placed, at_us)
+        is_harmless = _gives_nothing_away(self.now, (self.now.accounts.of(player), kit) in self.placed, at_us)
         return was_placed and is_harmless and player not in self.now.bans
 
 
 def withhold(past: "World", timeline: Timeline, present: "World", now: Calendar) -> None:
     """Take off the boards of `past`, a replay of `timeline`, what the public may not see. Both are of one tape."""
-    past.bans = {*past.bans, *now.bans}
+    past.bans, past.unlisted = {*past.bans, *now.bans}, {*past.unlisted, *now.unlisted}
     last_reset_us = max((b.moment.at_us for b in timeline.boundaries if b.season), default=DAWN_US)
     for name, kit in past.by_kit.items():
         dates_from_us = kit.standings.states["last_played_us"].clip(last_reset_us)

@@ -51,6 +51,12 @@ def event_in_words(event: e.Event) -> str:
         text = f"{event.match_id} {'voided' if isinstance(event, e.MatchVoided) else 'reinstated'}"
     elif isinstance(event, e.PlayerRuling):
         text = f"{event.player} {'banned' if isinstance(event, e.PlayerBanned) else 'unbanned'}"
+    elif isinstance(event, e.PlayersMerged):
+        text = f"{event.player} merged into {event.into}"
+    elif isinstance(event, e.FlagDismissed):
+        text = f"the flag {event.kind} on {event.match_id} dismissed"
+    elif isinstance(event, e.PlayersForgotten):
+        text = f"forgotten, and now known as {listed(event.stand_ins)}"
     elif isinstance(event, e.RatingImported):
         text = f"{event.player} imported at {points(event.rating)} in {event.kit}, with {event.games} games"
         text += "" if event.deviation is None else f" and a deviation of {event.deviation:g}"
@@ -79,7 +85,12 @@ def _part_in_words(line: Line) -> str:
 
 def line_in_words(line: Line) -> str:
     parts = ["" if line.kind == "match" else line.kind, _part_in_words(line) if line.opponents else ""]
-    remarks = [line.note, "after a ruling" if line.corrected and line.kind != "voided" else "", line.reason]
+    remarks = [
+        line.played_as and f"as {line.played_as}",
+        line.note,
+        "after a ruling" if line.corrected and line.kind != "voided" else "",
+        line.reason,
+    ]
     text, remark = ": ".join(filter(None, parts)), "; ".join(filter(None, remarks))
     return f"{text} ({remark})" if remark else text
 

@@ -38,7 +38,8 @@ class World(View):
 
     def __init__(self, timeline: Timeline, kits: Iterable[Kit]) -> None:
         self.position, self.rules, self.bans = timeline.known_at, timeline.rules, timeline.calendar.bans
-        self.settled_us = timeline.settled_us
+        self.settled_us, self.accounts = timeline.settled_us, timeline.calendar.accounts
+        self.unlisted = timeline.calendar.unlisted
         self.by_kit = {kit.name: kit for kit in sorted(kits, key=lambda kit: kit.name)}
         self.withheld: dict[str, Column] = {}  # By kit, whether each slot is kept off the boards though placed.
         self._boards: dict[str, list[_Ranked]] = {}
@@ -123,7 +124,7 @@ class World(View):
         ratings, is_off = kit.standings.ratings, kit.standings.hidden | self.withheld.get(name, np.False_)
         slots = np.flatnonzero(kit.standings.placed & ~is_off & (ratings >= least))
         pairs = zip(kit.roster.players_in(slots), ratings[slots].tolist(), strict=True)
-        return [(player, rating) for player, rating in pairs if player not in self.bans]
+        return [(player, rating) for player, rating in pairs if player not in self.unlisted]
 
 
 def _ranked(ratings: Iterable[tuple[str, float]]) -> list[_Ranked]:

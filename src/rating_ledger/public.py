@@ -17,11 +17,14 @@ from rating_ledger.domain.events import (
     DecayTick,
     Event,
     EventRetracted,
+    FlagDismissed,
     MatchCorrected,
     MatchFinished,
     MatchReinstated,
     MatchVoided,
     PlayerBanned,
+    PlayersForgotten,
+    PlayersMerged,
     PlayerUnbanned,
     RatingAdjusted,
     RatingImported,
@@ -41,6 +44,7 @@ from rating_ledger.projections.views.prediction import Prediction
 from rating_ledger.projections.views.receipts import Receipt
 from rating_ledger.projections.views.standings import Change, Standing
 from rating_ledger.projections.views.statement import Statement
+from rating_ledger.projections.views.suspects import Suspect
 from rating_ledger.projections.views.world import World
 
 __all__ = [
@@ -54,6 +58,7 @@ __all__ = [
     "EventRetracted",
     "Explanation",
     "Flag",
+    "FlagDismissed",
     "ImportReport",
     "Leaderboard",
     "Ledger",
@@ -67,6 +72,8 @@ __all__ = [
     "Pairings",
     "PlayerBanned",
     "PlayerUnbanned",
+    "PlayersForgotten",
+    "PlayersMerged",
     "Prediction",
     "Profile",
     "RatingAdjusted",
@@ -85,6 +92,7 @@ __all__ = [
     "Standing",
     "Statement",
     "StoreError",
+    "Suspect",
     "Sweep",
     "Verification",
     "Waiting",
