@@ -271,7 +271,7 @@ def _check_new(event: Event, past: Past, now_us: int) -> None:
             raise NotFound(f"match_id: there is no match {quoted(event.match_id)}.")
     elif isinstance(event, PlayersMerged):
         if event.player == _account_of(event.into, past):
-            raise BadInput(f"into: {quoted(event.into)} already leads to {quoted(event.player)}. Name another account.")
+            raise BadInput(f"into: {quoted(event.into)} and {quoted(event.player)} are one account already.")
     elif isinstance(event, MatchRuling) and event.ban_position is not None:
         ban = past.at(event.ban_position)
         if ban is None or not isinstance(ban.event, PlayerBanned):

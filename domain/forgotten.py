@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from hashlib import sha256
 
-from rating_ledger.domain.events import Event, PlayersForgotten
+from rating_ledger.domain.events import Event, PlayersForgotten, RatingImported
 from rating_ledger.domain.matches import MatchFacts
 from rating_ledger.domain.values import to_us
 
@@ -27,8 +27,9 @@ class Forgotten:
 
     def brought_back_by(self, event: Event, is_from_a_file: bool) -> str | None:
         """A forgotten id that an event from before then names. One who plays again afterwards is a newcomer."""
-        at = getattr(event, "at", None)
-        if self.by_salt and (at or is_from_a_file):
+        is_a_balance = isinstance(event, RatingImported)  # It sums up earlier play, whatever its date.
+        at = None if is_a_balance else getattr(event, "at", None)
+        if self.by_salt and (at or is_from_a_file or is_a_balance):
             named = event.players if isinstance(event, MatchFacts) else map(vars(event).get, ("player", "into"))
             for player in filter(None, named):
                 if (when := self.when(player)) and (at is None or to_us(at) <= when):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from rating_ledger.domain.accounts import Accounts
 from rating_ledger.domain.admission import MatchStatus
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.errors import StalePreview
@@ -36,7 +37,12 @@ def reinstatement(match: MatchStatus, reason: str, ban: int | None = None) -> Ma
     return checked(MatchReinstated, {"match_id": match.facts.match_id, "reason": reason, "ban_position": ban})
 
 
-def correction(match: MatchStatus, changes: Mapping[str, Any], reason: str) -> MatchCorrected:
+def correction(match: MatchStatus, changes: Mapping[str, Any], reason: str, accounts: Accounts) -> MatchCorrected:
+    """A winner may be named by any id of their account."""
+    winner, has_same_players = changes.get("winner"), changes.keys().isdisjoint(("player_a", "player_b", "sides"))
+    if isinstance(winner, str) and has_same_players and winner not in match.facts.players:
+        played_as = (player for player in match.facts.players if player in accounts.ids(winner))
+        changes = {**changes, "winner": next(played_as, winner)}
     return checked(MatchCorrected, match.facts.amended(changes) | {"reason": reason})
 
 
@@ -45,8 +51,8 @@ def voided_by_ban(ids: Iterable[str], their_matches: Iterable[MatchStatus], all_
     return [match for match in their_matches if all_matches or not set(ids).isdisjoint(match.facts.winners)]
 
 
-def is_pardoned(match: MatchStatus, calendar: Calendar, ban: int) -> bool:
-    """Whether a match counts again once the ban at a position is pardoned.
+def is_pardoned(match: MatchStatus, calendar: Calendar, bans: Iterable[int]) -> bool:
+    """Whether a match counts again once the bans at some positions are pardoned.
 
     One that was also voided by itself stays so, as does one that another player's ban still holds. Of several bans of
     one account, the latest speaks for all.
@@ -56,7 +62,7 @@ def is_pardoned(match: MatchStatus, calendar: Calendar, ban: int) -> bool:
     if not grounds or not grounds <= banned.keys():
         return False
     latest = {calendar.accounts.of(banned[position]): position for position in sorted(grounds)}
-    return set(latest.values()) <= {ban, *calendar.pardoned}
+    return set(latest.values()) <= {*bans, *calendar.pardoned}
 
 
 def check_preview(position: int, spoilers: Iterable[Recorded], selected: Iterable[MatchStatus]) -> None:

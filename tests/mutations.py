@@ -27,7 +27,7 @@ FAULTS = [
     ("domain/models/openskill.py", "1.0 + squares * rest * rest", "1.0 + squares * rest", "models"),
     ("domain/proposing.py", "if as_reported < leaver.change and", "if False and", "cases"),
     ("domain/balancing.py", "if players <= EXACT_PLAYERS:", "if False:", "line_ups"),
-    ("domain/rulings.py", "<= {ban, *calendar.pardoned}", ">= {ban}", "moderating"),
+    ("domain/rulings.py", "<= {*bans, *calendar.pardoned}", ">= {*bans}", "moderating"),
     ("projections/tape/merging.py", "(tape.rows.origin, games, owners)", "(tape.rows.origin, owners)", "cases"),
     ("adapters/store/calendars.py", "isinstance(r.event, PlayersForgotten)", "False", "forgetting"),
     ("adapters/database/sqlite.py", 'session.send("VACUUM")', "pass", "forgetting"),

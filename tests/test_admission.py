@@ -42,7 +42,8 @@ class Given:
     def __init__(self, *events):
         events = [RulesChanged(rules=Rules.preset("tiered"), retroactive=True), *events]
         self.records = [Recorded(position, NOW, "mod", event) for position, event in enumerate(events, 1)]
-        self.eras = Calendar(self.records).eras
+        self.calendar = Calendar(self.records)
+        self.eras = self.calendar.eras
 
     def about(self, subject):
         return [r for r in self.records if subject in (subject_of(r.event), *further_subjects_of(r.event))]
@@ -142,8 +143,8 @@ def test_void_can_rest_only_on_a_ban():
 def test_ban_voids_only_wins_unless_all_matches_are_asked_for():
     log = Given(PLAYED, win("ben", "ada", 2, "lost"))
     won, lost = log.match(), log.match("lost")
-    assert rulings.voided_by_ban("ada", [won, lost], all_matches=False) == [won]
-    assert rulings.voided_by_ban("ada", [won, lost], all_matches=True) == [won, lost]
+    assert rulings.voided_by_ban(["ada"], [won, lost], all_matches=False) == [won]
+    assert rulings.voided_by_ban(["ada"], [won, lost], all_matches=True) == [won, lost]
 
 
 def test_void_on_further_grounds_is_recorded():
@@ -155,16 +156,15 @@ def test_void_on_further_grounds_is_recorded():
 @pytest.mark.parametrize(
     ("grounds", "expected"),
     [
-        pytest.param([3], [("MatchReinstated", 3)], id="that ban alone: it counts again"),
-        pytest.param([3, None], [], id="also voided by itself: it stays voided"),
-        pytest.param([3, 4], [("MatchReinstated", 3), ("MatchVoided", 4)], id="two bans: the other keeps it"),
-        pytest.param([4], [], id="another ban alone: nothing changes"),
+        pytest.param([3], True, id="that ban alone: it counts again"),
+        pytest.param([3, None], False, id="also voided by itself: it stays voided"),
+        pytest.param([3, 4], False, id="two bans: the other keeps it"),
+        pytest.param([4], False, id="another ban alone: nothing changes"),
     ],
 )
 def test_unban_restores_what_rests_on_its_ban_alone(grounds, expected):
     log = Given(PLAYED, BAN, changed(BAN, player="ben"), *(changed(VOID, ban_position=ban) for ban in grounds))
-    events = rulings.after_unban(log.match(), 3, "appeal", lambda: "new id")
-    assert [(event.type, event.ban_position) for event in events] == expected
+    assert rulings.is_pardoned(log.match(), log.calendar, [3]) == expected
 
 
 def test_preview_is_stale_after_a_ruling_or_a_newly_selected_match():

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import timedelta
 from io import BytesIO
 from pathlib import Path
 
@@ -152,3 +153,26 @@ def test_old_files_do_not_bring_the_id_back_but_the_player_may_return(local, cli
     assert not leaks(on_disk())
     cli("record", ID, "ada", "--winner", ID)
     assert local.standing(ID).games == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "reason", "left"),
+    [
+        ("김철수", "김철수가 신고함", "?가 신고함"),
+        ("李小龍", "李小龍さんが通報", "?さんが通報"),
+        ("Bobby", "Bobbys Freund, not Bobbyfan or Bobby2", "? Freund, not Bobbyfan or Bobby2"),
+        ("Al", "Al also saw 0B7C1A529D0E4F6BA1C35E8D2F7A9B10", "? also saw ?"),
+    ],
+)
+def test_a_name_goes_from_text_in_any_script_and_a_sync_does_not_bring_it_back(local, name, reason, left):
+    player = "0b7c1a52-9d0e-4f6b-a1c3-5e8d2f7a9b10"
+    local.append_many([win(player, "ada"), win("ada", "ben", 2, "m")])
+    local.set_names({player: name})
+    local.void("m", reason=reason, actor=name)
+    local.forget(player)
+    record = local.match_history("m")[1]
+    assert record.event.reason == left and record.actor.startswith("forgotten-")
+    local.set_names({player: name, "ada": "Ada"})
+    assert local.names([player, "ada"]) == {"ada": "Ada"}
+    with pytest.raises(BadInput, match="has been forgotten"):
+        local.append(veteran(player, 1500, at=local.events()[-1].recorded_at + timedelta(seconds=1)))

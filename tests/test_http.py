@@ -15,7 +15,8 @@ VOID = {"type": "MatchVoided", "match_id": "m", "reason": "macro"}
 OPEN = "leaderboard kits players?q=a players/ada matches/m seasons seasons/s rules "
 OPEN += "calculator?rating=1&opponent=2&result=win"
 NEEDS = {
-    "read": "GET events, GET standings, GET statements/ada, GET flags, GET rules/history, GET checkpoint, "
+    "read": "GET events, GET standings, GET statements/ada, GET flags, GET suspects, "
+    "GET rulings/3, GET rules/history, GET checkpoint, "
     "POST whatif, POST sweep, POST verify",
     "ingest": "POST events, POST events/batch, PUT names, POST pairings, POST predict, POST balance",
     "admin": ", ".join(

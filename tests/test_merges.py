@@ -93,3 +93,19 @@ def test_a_ban_on_any_id_holds_the_account_and_unban_lifts_them_all(twins):
     assert twins.ban("ada", reason="the same cheat", void_since=day(0)).matches == ["m1", "m2"]
     assert twins.unban("ada", reason="appeal", reinstate=True).matches == ["m1", "m2"]
     assert not twins.player("alt").banned and twins.leaderboard().total == 3
+
+
+def test_unban_reinstates_what_each_ids_ban_voided(twins):
+    for player in ("alt", "ada"):
+        twins.ban(player, reason="cheating", void_since=day(0))
+    merge(twins)
+    assert twins.unban("alt", reason="appeal", reinstate=True).matches == ["m1", "m2"]
+
+
+def test_a_season_rewards_an_account_once_and_a_winner_may_be_named_by_it(twins):
+    twins.append(win("cy", "alt", 3, "m3"))
+    twins.end_season("spring", day(4))
+    merge(twins)
+    assert {line.player for line in twins.season("spring").lines if line.rank is None} == {"alt"}
+    twins.correct("m3", {"winner": "ada"}, reason="swapped")
+    assert twins.explain("m3").now.facts.winner == "alt"

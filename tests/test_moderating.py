@@ -1,5 +1,7 @@
 """Suspects, flags and their dismissal, rulings by filter, and what a ruling leaves to be looked up."""
 
+from collections import Counter
+
 import pytest
 
 from rating_ledger import BadInput, Ledger, NotFound, parse_event
@@ -15,12 +17,14 @@ def feed(ledger, times=24):
 
 @pytest.mark.parametrize("side", [1, 2])
 def test_planted_rings_are_found_among_friends_and_farmers(side):
-    town = Town(seed=500, players=500, games=40, side=side)
+    town = Town(seed=500, players=700, games=50, side=side, rings_of_a_kind=4)
     with Ledger.open("town.db") as ledger:
         ledger.append_many(map(parse_event, town.events))
         found = ledger.suspects()
     rings, honest = town.score(found)
-    assert sum(was_found for _, was_found in rings) >= 0.9 * len(rings) and len(honest) <= side
+    # Slow feeding and trading can pass for honest play. The benchmark has enough rings to measure how often.
+    missed = Counter(kind for kind, was_found in rings if not was_found)
+    assert missed <= Counter(feeding=3, trading=1) and len(honest) <= len(town.strength) / 500
     assert [each.points for each in found] == sorted((each.points for each in found), reverse=True)
 
 
@@ -91,9 +95,9 @@ def test_flags_are_paged_filtered_and_dismissed(ledger):
 
 @pytest.fixture
 def cheated(ledger):
-    """Eve beat Fay. Ada was then promoted by beating Eve, and Ben's loss to Ada was the smaller for it."""
+    """Eve beat Fay. Ada was then promoted by beating Eve, and Ben's loss to Ada, 17 points or 18, turns on that."""
     ledger.append_many(
-        [veteran("ada", 1199), veteran("ben", 1100, games=5), veteran("eve", 1199), veteran("fay", 1250)]
+        [veteran("ada", 1199), veteran("ben", 1160, games=5), veteran("eve", 1199), veteran("fay", 1250)]
     )
     ledger.append_many([win("eve", "fay", 1, "m1"), win("ada", "eve", 2, "m2"), win("ada", "ben", 3, "m3")])
     return ledger
@@ -124,6 +128,16 @@ def test_voids_can_be_reinstated_after_the_unban(cheated, again):
         cheated.ban("eve", reason="to unban again", void_since=day(0) if again == "with voids" else None)
     assert cheated.unban("eve", reason="appeal", reinstate=True).matches == ["m1"]
     assert ratings(cheated) == before
+
+
+def test_an_earlier_ban_is_named_by_its_position(cheated):
+    first = ban(cheated).position - 1
+    cheated.unban("eve", reason="served")
+    cheated.ban("eve", reason="again", void_since=day(1.5), all_matches=True)
+    assert cheated.unban("eve", reason="appeal", reinstate=True).matches == ["m2"]
+    assert cheated.unban("eve", reason="appeal", reinstate=True, ban=first).matches == ["m1"]
+    with pytest.raises(BadInput, match="position of a ban"):
+        cheated.unban("ada", reason="appeal", reinstate=True, ban=first)
 
 
 def test_a_match_that_two_bans_hold_returns_with_the_second_pardon_and_nobody_voids_it_anew(cheated):

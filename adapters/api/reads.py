@@ -232,8 +232,9 @@ async def sweep(service: TheService, _: Reader, request: SweepRequest) -> Respon
 
 
 @router.get("/checkpoint", response_model=Checkpoint)
-async def checkpoint(service: TheService, _: Reader) -> Response:
-    return answer(await service.staff.run(Ledger.checkpoint))
+async def checkpoint(service: TheService, _: Reader, results: bool = True) -> Response:
+    """The `results` hash takes a reading of the whole log. Without it, the answer comes at once."""
+    return answer(await (service.staff.run(Ledger.checkpoint) if results else run_in_threadpool(service.ledger.head)))
 
 
 @router.post("/verify", response_model=Verification)

@@ -106,6 +106,7 @@ class Unban(Ruling):
     reason: Reason
     player: Id
     reinstate: bool = False
+    ban: Position | None = Field(None, description="The ban whose voids to undo, if it is not their last.")
 
 
 class Merge(Ruling):

@@ -121,7 +121,7 @@ def _show_statements(player: str, statements: list[Statement], limit: int) -> No
         if index:
             say()
         peak = f"peak {points(each.peak)}{f' on {moment(each.peak_at)[:10]}' if each.peak_at else ''}"
-        say(f"{player} in {each.kit}: {points(each.rating)}, {peak}", bold=True)
+        say(f"{each.player} in {each.kit}: {points(each.rating)}, {peak}", bold=True)
         say(sparkline([each.start, *(line.rating for line in each.lines)]))
         lines = [line for line in each.lines if not each.head_to_head or each.head_to_head.opponent in line.opponents]
         earlier, lines = (lines[:-limit], lines[-limit:]) if limit else ([], lines)

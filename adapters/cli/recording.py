@@ -33,7 +33,7 @@ from rating_ledger.adapters.cli.options import (
 from rating_ledger.adapters.cli.output import emit, say, table
 from rating_ledger.adapters.cli.sides import sides_of
 from rating_ledger.adapters.store.recorder import now
-from rating_ledger.domain.errors import BadInput
+from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.events import MatchFinished, checked
 from rating_ledger.projections.views.receipts import Receipt, plus_minus, points, rank_name
 
@@ -131,4 +131,6 @@ def name(
     """Set a player's display name. Names are kept outside the log."""
     with opened(db) as ledger:
         ledger.set_names({player: name})
+        if name is not None and not ledger.names([player]):
+            raise BadInput(f"{quoted(player)} has been forgotten, and can have a name only after playing again.")
     emit({"player": player, "name": name}, json, lambda _: say(f"{player} is shown as {name or player}."))

@@ -202,9 +202,10 @@ def unban(
     player: Player,
     reason: Reason,
     reinstate: Annotated[bool, Option("--reinstate", help="Also undo the voids that rest on the ban alone.")] = False,
+    ban: Annotated[int | None, Option(help="The position of that ban, if it is not their last.")] = None,
 ) -> Effect:
     """Show a banned player again."""
-    return ledger.unban(player, reason=reason, reinstate=reinstate, **options)
+    return ledger.unban(player, reason=reason, reinstate=reinstate, ban=ban, **options)
 
 
 @app.command(epilog='Example: rating-ledger merge ada2 --into ada --reason "same person" --dry-run')

@@ -1,6 +1,6 @@
 """Forgetting players in place. It is the one change that is ever made to the log."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import tee
 from secrets import token_hex
@@ -47,6 +47,12 @@ def ids_to_forget(transaction: Transaction, players: Sequence[str]) -> list[str]
     return list(dict.fromkeys(found))
 
 
+def set_names_unless_forgotten(transaction: Transaction, display_names: Mapping[str, str | None]) -> None:
+    """A routine sync of names must not bring an id back. One who has played again is a newcomer."""
+    when, rows_of = transaction.calendar.forgotten.when, transaction.tables.rows_of
+    set_names(transaction.session, {p: name for p, name in display_names.items() if not when(p) or rows_of(p)})
+
+
 def forget(store: Store, players: Sequence[str], actor: str, dry_run: bool, work: Work) -> Forgetting:
     if not players:
         raise BadInput("Name the players to forget.")
@@ -88,4 +94,4 @@ def _record(transaction: Transaction, scrubber: Scrubber, actor: str) -> None:
     event = PlayersForgotten(at=from_us(recorded_us), stand_ins=tuple(stand_ins), salt=salt, marks=tuple(marks))
     topic, payload, _ = encode(event)
     stored = StoredEvent(schema.STREAM, transaction.head + 1, topic, payload.encode())
-    transaction.log.recorder.insert_events([stored], stamps=[(recorded_us, scrubber.stand_ins.get(actor, actor))])
+    transaction.log.recorder.insert_events([stored], stamps=[(recorded_us, scrubber.actor_for(actor))])

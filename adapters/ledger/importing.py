@@ -22,6 +22,7 @@ from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.spellings import Spellings, check_not_rounded, settle_twins
 from rating_ledger.adapters.files.staging import Staged
 from rating_ledger.adapters.ledger.arguments import File, ImportOptions
+from rating_ledger.adapters.ledger.forgetting import set_names_unless_forgotten
 from rating_ledger.adapters.ledger.import_check import (
     Guard,
     ImportReport,
@@ -33,7 +34,6 @@ from rating_ledger.adapters.ledger.import_check import (
 from rating_ledger.adapters.ledger.repeats import check_not_a_repeat
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import Block
-from rating_ledger.adapters.store.names import set_names
 from rating_ledger.adapters.store.projector import Projection
 from rating_ledger.adapters.store.search import spelt_like
 from rating_ledger.adapters.store.store import Store
@@ -61,8 +61,7 @@ def import_ratings(
     report = import_files(store, files, actor, read, None if how.overwrite else before_first_match, **options)
     if names and not report.dry_run:
         with store.writing(catch_up=False) as transaction:
-            is_forgotten, rows_of = transaction.calendar.forgotten.when, transaction.tables.rows_of
-            set_names(transaction.session, {p: name for p, name in names.items() if not is_forgotten(p) or rows_of(p)})
+            set_names_unless_forgotten(transaction, names)
     return report
 
 

@@ -320,7 +320,7 @@ class Ledger:
     def set_names(self, display_names: Mapping[str, str | None]) -> None:
         """Set display names, or with None remove them. They are kept outside the log."""
         with self._store.writing(catch_up=False) as transaction:
-            names.set_names(transaction.session, display_names)
+            forgetting.set_names_unless_forgotten(transaction, display_names)
 
     def find_players(self, text: str, limit: int = 25, offset: int = 0) -> dict[str, str | None]:
         """Players whose id or display name contains `text`, with their names, the closest first."""
@@ -509,9 +509,17 @@ class Ledger:
         """Hide a player. With `void_since`, also void their wins from then on, or `all_matches`."""
         return self._rule(lambda draft: rulings.ban(draft, player, reason, void_since, all_matches), **options)
 
-    def unban(self, player: str, *, reason: str, reinstate: bool = False, **options: Unpack[RulingOptions]) -> Effect:
-        """Show a player again. With `reinstate`, also undo the voids that rest on their ban alone."""
-        return self._rule(lambda draft: rulings.unban(draft, player, reason, reinstate), **options)
+    def unban(
+        self,
+        player: str,
+        *,
+        reason: str,
+        reinstate: bool = False,
+        ban: int | None = None,
+        **options: Unpack[RulingOptions],
+    ) -> Effect:
+        """Show a player again. With `reinstate`, also undo the voids of their last ban, or that at position `ban`."""
+        return self._rule(lambda draft: rulings.unban(draft, player, reason, reinstate, ban), **options)
 
     def merge(self, player: str, into: str, *, reason: str, **options: Unpack[RulingOptions]) -> Effect:
         """Rate all of `player`'s history, past and future, as that of `into`. `retract` undoes it."""

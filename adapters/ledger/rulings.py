@@ -43,7 +43,7 @@ def correct(
 ) -> None:
     for match in _chosen(draft, "correct", match_ids, selection):
         try:
-            draft.rule_on(match, rulings.correction(match, facts, reason))
+            draft.rule_on(match, rulings.correction(match, facts, reason, draft.accounts))
         except BadInput as error:
             error.args = (f"match {quoted(match.facts.match_id)}: {error}",) if selection else error.args
             raise
@@ -94,23 +94,28 @@ def ban(draft: Draft, player: str, reason: str, void_since: When | None, all_mat
             draft.rule_on(match, rulings.void(match, reason, random_id, position))
 
 
-def unban(draft: Draft, player: str, reason: str, reinstate: bool) -> None:
+def unban(draft: Draft, player: str, reason: str, reinstate: bool, ban: int | None) -> None:
     draft.check_player(player)
     draft.about, past = player, draft.batch.past
-    spells = past.calendar.spells_of(player)
-    ban, voided = _last_voids(past, spells) if reinstate else (0, [])
-    restored = [match for match in voided if rulings.is_pardoned(match, past.calendar, ban)]
-    # A pardon is recorded only if a later one will need to know of it.
-    pardons = ban if len(voided) > len(restored) else None
-    for each in dict.fromkeys(vars(spell.ban.event)["player"] for spell in spells if not spell.unban) or [player]:
+    calendar, spells = past.calendar, past.calendar.spells_of(player)
+    if ban is not None and not (reinstate and any(spell.ban.position == ban for spell in spells)):
+        raise BadInput(f"ban: give it with reinstate, as the position of a ban of {quoted(player)}. `log` shows those.")
+    ids = [each for each in draft.accounts.ids(player) if each in calendar.ban_spells] or [player]
+    voids = {each: _last_voids(past, calendar.ban_spells.get(each, []) if reinstate else [], ban) for each in ids}
+    bans, restored = {position for position, _ in voids.values()}, dict[int, tuple[MatchStatus, int]]()
+    for each, (position, voided) in voids.items():
+        free = {match.origin: (match, position) for match in voided if rulings.is_pardoned(match, calendar, bans)}
+        restored |= free
+        # A pardon is recorded only if a later one will need to know of it.
+        pardons = position if len(free) < len(voided) else None
         draft.offer(checked(PlayerUnbanned, {"player": each, "reason": reason, "pardons": pardons}))
-    for match in restored:
-        draft.rule_on(match, rulings.reinstatement(match, reason, ban))
+    for _, (match, position) in sorted(restored.items()):
+        draft.rule_on(match, rulings.reinstatement(match, reason, position))
 
 
-def _last_voids(past: Past, spells: Sequence[BanSpell]) -> tuple[int, list[MatchStatus]]:
+def _last_voids(past: Past, spells: Sequence[BanSpell], wanted: int | None) -> tuple[int, list[MatchStatus]]:
     """The position of the latest ban that voided anything, and those of its matches that it still holds."""
-    for ban in (spell.ban.position for spell in reversed(spells)):
+    for ban in (spell.ban.position for spell in reversed(spells) if wanted in (None, spell.ban.position)):
         if voided := statuses(past, [position for _, position in past.log.about([f"{BAN}{ban}"])]):
             return ban, [match for match in voided if any(each.ban_position == ban for each in match.voids)]
     return 0, []

@@ -15,15 +15,23 @@ from rating_ledger.domain.events import FlagKind
 PLAYER_FIELDS = ("player", "player_a", "player_b", "winner", "into")
 ID_FIELDS = ("match_id", "adjustment_id", "event_id")
 FREE_TEXT = ("reason", "meta")
+_UUID_LENGTH = 36
+_LETTER = (
+    "[A-Za-z\u00c0-\u052f]"  # Latin, Greek and Cyrillic. In many other scripts, a name runs into the words around it.
+)
 
 
 def _stand_in() -> str:
     return f"forgotten-{token_hex(8)}"
 
 
-def _any_of(words: Iterable[str]) -> re.Pattern[str]:
-    options = "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
-    return re.compile(rf"(?<![^\W_])(?:{options})(?![^\W_])", re.IGNORECASE)
+def _any_of(words: Iterable[str], inflected: bool = False) -> re.Pattern[str]:
+    """As whole words. With `inflected`, a longer one may have an ending of two letters, as in many languages."""
+    options = [
+        re.escape(word) + (f"{_LETTER}{{0,2}}" if inflected and len(word) > 4 and word[-1].isalpha() else "")
+        for word in sorted(words, key=len, reverse=True)
+    ]
+    return re.compile(rf"(?<!{_LETTER}|\d)(?:{'|'.join(options) or '(?!)'})(?!{_LETTER}|\d)", re.IGNORECASE)
 
 
 def rename(event: dict[str, Any], new_id: Callable[[str], Any]) -> None:
@@ -40,8 +48,10 @@ def rename(event: dict[str, Any], new_id: Callable[[str], Any]) -> None:
 class Scrubber:
     def __init__(self, log: Log, players: Iterable[str], names: Iterable[str]) -> None:
         self.stand_ins, self._ids = {player: _stand_in() for player in players}, dict[str, str]()
-        words = {*self.stand_ins, *names}
-        self._word, self._needles = _any_of(words), [to_json(word).decode()[1:-1].lower() for word in words]
+        self._actors = {name: _stand_in() for name in names} | self.stand_ins
+        words = {*self._actors, *(player.replace("-", "") for player in self.stand_ins if len(player) == _UUID_LENGTH)}
+        self._word, self._in_text = _any_of(words), _any_of(words, inflected=True)
+        self._needles = [to_json(word).decode()[1:-1].lower() for word in words]
         # A short or numeric word turns up in other people's match ids by chance, and gives nothing away.
         self._telling_word = _any_of(word for word in words if len(word) > 2 and not word.isdecimal())
 
@@ -65,9 +75,12 @@ class Scrubber:
                 mentions |= self._new_ids(event, self._telling_word)
                 if any(event[key] != value for key, value in mentions.items()):
                     payload = to_json(event | mentions).decode()
-            actor = self.stand_ins.get(actor, actor)
+            actor = self.actor_for(actor)
             last = link(last, position, topic, recorded_us, actor, payload.encode())
             yield LogRow(position, stream, version, topic, recorded_us, actor, last, payload)
+
+    def actor_for(self, actor: str) -> str:
+        return self._actors.get(actor, actor)
 
     def _is_in(self, event: dict[str, Any]) -> bool:
         in_sides = [player for side in event.get("sides", ()) for player in side["players"]]
@@ -89,4 +102,4 @@ class Scrubber:
         if isinstance(value, list):
             return [self._scrubbed(item) for item in value]
         is_their_number = isinstance(value, int) and str(value) in self.stand_ins and len(str(value)) > 4
-        return self._word.sub("?", str(value)) if isinstance(value, str) or is_their_number else value
+        return self._in_text.sub("?", str(value)) if isinstance(value, str) or is_their_number else value

@@ -169,9 +169,8 @@ class View(ABC):
         return Leaderboard(kit, entries, total, offset, self.position)
 
     def entry(self, player: str, kit: str | None = None) -> Entry | None:
-        """A player's line on a board, if they are on it."""
+        """A player's line on a board, if they are on it. A merged id is not, or a reward could be paid twice."""
         board = OVERALL if kit is None else kit
-        player = self.accounts.of(player)
         if (rating := self._listed(self.rows_of(player)).get(board)) is None:
             return None
         rank = 1 + self.ahead_of(board, score_of(rating))
