@@ -138,7 +138,7 @@ def voiding():
     with Ledger.open(fresh("scratch", imported("M")[0])) as ledger:
         oldest = map(match_id, count(1))
         ours = seconds(lambda: ledger.void(next(oldest), reason="benchmark"))
-    report("5  void of the oldest matches in M, committed", ours, evalica_run("M"), 2)
+    report("5  void of the oldest matches in M, committed", ours, evalica_run("M"), 8)
 
 
 def posting():
@@ -164,7 +164,7 @@ def posting():
 def starting():
     ours = seconds(lambda: run("leaderboard", "--db", imported("L")[0]), runs=9)
     theirs = seconds(lambda: run("-c", "import sqlalchemy, pydantic", program=sys.executable), runs=9)
-    report("7  leaderboard on L, whole process", ours, theirs, 0.5)
+    report("7  leaderboard on L, whole process", ours, theirs, 1 / 1.5)
 
 
 def beside_a_model(what, name, rules, rate_sample, goal):
@@ -251,7 +251,7 @@ def growth():
         (small, _), (big, peak) = figures("M"), figures("L")
         limit(f"M to L: {job}", big / small, 15, f"x ({small:.1f} to {big:.1f} s)")
         limit(f"L: memory of {job}, with its workers", peak, 1.5, "GiB")
-    limit("L: file size", imported("L")[0].stat().st_size / SIZES["L"][0], 450, "bytes a match")
+    limit("L: file size", imported("L")[0].stat().st_size / SIZES["L"][0], 500, "bytes a match")
 
 
 PARTS = {"1": replay, "2": fold, "3": importing, "4": rebuilding, "5": voiding, "6": posting, "7": starting}

@@ -21,7 +21,19 @@ NEEDS = {
     "ingest": "POST events, POST events/batch, PUT names, POST pairings, POST predict, POST balance",
     "admin": ", ".join(
         f"POST {name}"
-        for name in ["void", "reinstate", "correct", "adjust", "retract", "ban", "unban", "seasons", "rules"]
+        for name in [
+            "void",
+            "reinstate",
+            "correct",
+            "adjust",
+            "retract",
+            "ban",
+            "unban",
+            "merge",
+            "dismiss",
+            "seasons",
+            "rules",
+        ]
     ),
 }
 

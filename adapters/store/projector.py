@@ -157,8 +157,10 @@ class Projection:
         rows |= {player: StandingRow(player=player, slot=slot) for player, slot in zip(newcomers, count(stored.slots))}
         added = edits.added.with_players(np.array([rows[player].slot for player in named], np.uint32))
         chunks = amended(stored.chunks, added, edits.ends, self._sizes)
+        at_hand = {player: row.slot for player, row in rows.items()}
         whole_kit = WholeKit(
-            cache(lambda ids: self._tables.slots_of(kit, ids) | {player: rows[player].slot for player in newcomers}),
+            # With no stored chunk in the window, as for a match that is on time, its only players are at hand.
+            cache(lambda ids: self._tables.slots_of(kit, ids) | at_hand if stored.chunks else at_hand),
             lambda: self._tapes.since({kit: stored.slots})[kit],
         )
         window = replace(stored, chunks=chunks, slots=stored.slots + len(newcomers), whole_kit=whole_kit)
