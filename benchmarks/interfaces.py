@@ -99,6 +99,7 @@ def methods(ledger, match, player, other):
         "void preview": lambda: ledger.void(match, dry_run=True, **why),
         "season": lambda: ledger.season("season-4", limit=25),
         "flags": lambda: ledger.flags(limit=100),
+        "suspects": ledger.suspects,
         "whatif": lambda: ledger.whatif(RULES),
         "sweep of 4": lambda: ledger.sweep(GRID),
         "matchmake 500": lambda: ledger.matchmake(waiting, at=END),
@@ -138,7 +139,7 @@ def commands(target, match, player, other):
         calc 1500 1650 win; init; leaderboard; player {player}; log; rules show; rules history; season list; checkpoint
         record {player} {other} --winner {player} --kit sword --at {soon().isoformat()}; name {player} Best
         import {_results()}; import-ratings {_balances()} --at {soon().isoformat()}; tick --at 2026-01-02
-        explain {match}; statement {player}; season show season-4; flags --limit 100; whatif --set k=28
+        explain {match}; statement {player}; season show season-4; flags --limit 100; suspects; whatif --set k=28
         void {match} --reason x; reinstate {match} --reason x; correct {match} --duration 302 --reason x
         ban {other} --void-since {PAST} --reason x; unban {other} --reinstate --reason x; matchmake {waiting}
         predict {player} {other} --kit sword; balance {" ".join(SIXTEEN)} --kit sword
@@ -180,7 +181,8 @@ def routes(client, secret, match, player, other):
 
     client.headers["Authorization"] = f"Bearer {secret}"
     reads = f"""leaderboard standings kits players?q=nobody players/{player} matches/{match} statements/{player} seasons
-        seasons/season-4 flags rules rules/history calculator?rating=1&opponent=2&result=win checkpoint events"""
+        seasons/season-4 flags suspects rules rules/history
+        calculator?rating=1&opponent=2&result=win checkpoint events"""
     repeatable = {f"GET {path.split('?')[0]}": call("GET", f"/v1/{path}") for path in reads.split()}
     repeatable |= {f"GET {path}": call("GET", path) for path in ("/healthz", "/metrics")}
     bodies = {

@@ -393,3 +393,15 @@ def test_one_bad_row_among_many_can_still_be_skipped(classic):
 def test_formula_1_needs_no_options(classic, real_data):
     (reading,) = classic.import_files(real_data / "formula-1.csv").readings
     assert (sum(reading.shapes.values()), reading.first_at.year) == (1160, 1950)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_pgn_games_are_told_apart_with_or_without_moves_and_by_line(load, classic, end):
+    def tags(white, black, result):
+        return ['[Date "2025.04.01"]', f'[White "{white}"]', f'[Black "{black}"]', f'[Result "{result}"]']
+
+    lines = [*tags("a", r"b \"x\"", "1-0"), *tags("c", "d", "0-1"), "", "1. e4 {", "[%clk 0:01] } 0-1", ""]
+    lines += [*tags("e", "e", "1-0"), "", *tags("f", "g", "1/2-1/2")]
+    assert "input:13: " in load(end.join(lines) + "\n", status=2).err
+    load(end.join(lines) + "\n", "--skip-invalid")
+    assert line_ups(classic) == ['1:a 2:b "x"', "1:d 2:c", "1:f 1:g"]
