@@ -1,6 +1,7 @@
 """Suspects, flags and their dismissal, rulings by filter, and what a ruling leaves to be looked up."""
 
 from collections import Counter
+from random import Random
 
 import pytest
 
@@ -168,3 +169,10 @@ def test_all_of_it_over_http(local):
         assert admin.get(f"{url}/rulings/{voided['position']}").json() == voided
         rule("merge", player="cy", into="ben")
         assert admin.get(f"{url}/players/cy").json()["player"] == "ben"
+
+
+def test_those_who_always_trail_a_field_are_nobodys_alts(local):
+    random, skill = Random(1), {f"driver{n}": -n for n in range(10)}
+    for race in range(80):
+        local.append(game(*sorted(skill, key=lambda driver: random.gauss(-skill[driver], 1.5)), on=race))
+    assert local.suspects() == []

@@ -57,7 +57,7 @@ class Records:
 
     def alts(self) -> Iterator[Finding]:
         """Partners who do little but lose to this player. Those who lose as one side count as one."""
-        games, size, side = self.meetings.games, self.meetings.size, self.meetings.side_size
+        games, size, side = self.meetings.sides_faced, self.meetings.size, self.meetings.side_size
         devoted = np.flatnonzero(self._wins >= 0.8 * games.take(self._losers))
         all_wins = np.bincount(self._winners, self._wins, size) / side
         fed = np.bincount(self._winners[devoted], self._wins[devoted], size) / side

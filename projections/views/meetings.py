@@ -49,6 +49,15 @@ class Meetings:
         return quick
 
     @cached_property
+    def sides_faced(self) -> Column:
+        """By slot. Someone who trails a whole field has played all of it, and not only its winner."""
+        players, sides = self.tape.participants.player, self.tape.participants.side
+        if sides.max(initial=0) < 2:
+            return self.games
+        others = np.maximum.reduceat(sides, self.tape.first_participants()) * self.is_rated
+        return np.bincount(players, self.tape.for_each_participant(others), self.size)
+
+    @cached_property
     def side_size(self) -> float:
         """The mean number of players on a side."""
         sample = self.tape.take(self.rows[:: 1 + len(self.rows) // 500])
