@@ -33,6 +33,7 @@ def fill(ledger):
     ledger.dismiss(f"ben-v-{ALT}", reason="her own words")
     ledger.ban(ID, reason="her own words", void_since=day(3))
     ledger.unban(ID, reason="her own words")
+    ledger.tick(day(4))  # Forgetting leaves this one alone, so other handles cannot tell by it.
     ledger.adjust("ben", 5, reason=f"{NAME.upper()} reported a bug", at=day(5))
     return ledger
 
@@ -58,7 +59,8 @@ def test_the_player_goes_and_all_else_stays(ledger, target):
             with pytest.raises(NotFound):
                 other.player(player)
         assert [entry.player for entry in other.leaderboard().entries] == board[1:]
-    (stand_in,) = ratings(ledger).keys() - before.keys()
+        (stand_in,) = ratings(other).keys() - before.keys()
+        assert [each.startswith("forgotten-") for each in other.player(stand_in).merged_ids] == [True]
     assert ratings(ledger) == {stand_in if player == ID else player: rating for player, rating in before.items()}
     *now, record = ledger.events()
     assert [(r.recorded_at, r.actor, r.event.type) for r in now] == [
@@ -75,6 +77,9 @@ def test_the_player_goes_and_all_else_stays(ledger, target):
 
 
 def test_no_byte_is_left_while_a_server_goes_on(local, cli):
+    # Names that were removed leave whole pages free, and SQLite does not wipe those by itself.
+    local.set_names({f"fan{n}": f"{NAME} fan {n}" for n in range(3000)})
+    local.set_names({f"fan{n}": None for n in range(3000)})
     fill(local)
     with serving("ratings.db") as server, client_for(local, "admin") as client:
         assert client.get(f"{server.url}/v1/players/{ALT}").json()["name"] == NAME

@@ -150,3 +150,8 @@ def test_side_is_as_strong_as_its_mean_rating():
 
 def test_among_more_sides_the_change_is_the_mean_over_the_others():
     assert after(*[rated(1100)] * 3, sides=(0, 1, 2), places=(1, 2, 3)) == [1108, 1100, 1092]
+
+
+@pytest.mark.parametrize(("rival", "rating"), [(1499, 1199), (1500, 1207)])
+def test_a_rival_blocks_title_matches_up_to_exactly_300_above_the_ceiling(rival, rating):
+    assert after(rated(1199), rated(1199), rated(rival))[0] == rating
