@@ -90,3 +90,7 @@ def pairs(items: Iterable[str] | None, flag: str, example: str) -> dict[str, str
         if found.setdefault(key.strip(), value) != value:
             raise BadInput(f"{flag}: {quoted(key)} is given twice.")
     return found
+
+
+def span(since: str | None, until: str | None) -> dict[str, Any]:
+    return {"since": time(since, "--since"), "until": time(until, "--until", whole_day=True)}

@@ -27,6 +27,7 @@ from rating_ledger.adapters.cli.options import (
     group,
     opened,
     pairs,
+    span,
     text,
     time,
 )
@@ -75,8 +76,7 @@ def _filters(
     until: str | None,
     meta: Any,
 ) -> dict[str, Any]:
-    span = {"since": time(since, "--since"), "until": time(until, "--until", whole_day=True)}
-    return {"player": player, "vs": vs, "suspect": suspect, "kit": kit, "meta": meta} | span
+    return {"player": player, "vs": vs, "suspect": suspect, "kit": kit, "meta": meta} | span(since, until)
 
 
 @app.command(epilog='Example: rating-ledger reinstate m-17 --reason "appeal upheld"')

@@ -1,11 +1,11 @@
 """flags, dismiss and suspects."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from rating_ledger.adapters.cli.effects import ruling
-from rating_ledger.adapters.cli.options import DEFAULT_DB, Db, Json, Reason, group, opened, text, time
+from rating_ledger.adapters.cli.options import DEFAULT_DB, Db, Json, Reason, group, opened, span, text
 from rating_ledger.adapters.cli.output import count, emit, moment, say, table
 from rating_ledger.adapters.ledger.arguments import RulingOptions
 from rating_ledger.adapters.ledger.effects import Effect
@@ -26,10 +26,6 @@ Limit = Annotated[int | None, Option(min=0, help="How many to show. Default: all
 Offset = Annotated[int, Option(min=0, help="How many to pass over first.")]
 
 
-def _span(since: str | None, until: str | None) -> dict[str, Any]:
-    return {"since": time(since, "--since"), "until": time(until, "--until", whole_day=True)}
-
-
 @app.command(epilog="Example: rating-ledger flags --kind rematch --since 7d")
 def flags(
     kind: Kind = None,
@@ -46,7 +42,7 @@ def flags(
     """List matches that deserve a look, newest first. Flags are pointers, never verdicts."""
     with opened(db) as ledger:
         found = ledger.flags(
-            kind=kind, player=player, kit=kit, dismissed=dismissed, limit=limit, offset=offset, **_span(since, until)
+            kind=kind, player=player, kit=kit, dismissed=dismissed, limit=limit, offset=offset, **span(since, until)
         )
     headings = ["When (UTC)", "Flag", "Match", "Kit", "Players", "Why"]
     emit(found, json, lambda _: table(headings, map(_flag_row, found)) if found else say("Nothing is flagged."))
@@ -85,7 +81,7 @@ def suspects(
 ) -> None:
     """List accounts whose rating came from a few others. It points, and changes no rating."""
     with opened(db) as ledger:
-        found = ledger.suspects(player=player, kit=kit, limit=limit, offset=offset, **_span(since, until))
+        found = ledger.suspects(player=player, kit=kit, limit=limit, offset=offset, **span(since, until))
     emit(found, json, _show_suspects)
 
 
