@@ -14,6 +14,7 @@ from rating_ledger.adapters.files.headings import field_of, folded
 from rating_ledger.adapters.files.layouts import NAME_FIELDS, VERDICTS, Layout
 from rating_ledger.adapters.files.options import ReadOptions
 from rating_ledger.adapters.files.spellings import ROUNDED_ID, Spellings
+from rating_ledger.adapters.files.tables import cell_at
 from rating_ledger.adapters.files.verdicts import DRAW, NO_CONTEST, UNPLAYED, A, B, Verdicts
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.events import MatchFinished, checked
@@ -68,7 +69,7 @@ class MatchReader:
         return fields
 
     def is_skipped(self, cells: Sequence[str]) -> bool:
-        return any("".join(cells[index : index + 1]).strip().casefold() in texts for index, texts in self.skips.items())
+        return any(cell_at(cells, index).casefold() in texts for index, texts in self.skips.items())
 
     def time(self, fields: Fields) -> datetime:
         day, clock, zone = fields["at"], fields.get("time"), fields.get("timezone")

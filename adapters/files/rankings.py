@@ -15,7 +15,7 @@ from rating_ledger.adapters.files.cells import number
 from rating_ledger.adapters.files.headings import folded
 from rating_ledger.adapters.files.layouts import IN_ORDER, shell
 from rating_ledger.adapters.files.matches import Facts, Fields, MatchReader, Teams
-from rating_ledger.adapters.files.tables import Row, Rows
+from rating_ledger.adapters.files.tables import Row, Rows, cell_at
 from rating_ledger.adapters.files.verdicts import DRAW, DRAWS, NO_CONTEST, RESULTS, UNPLAYED, A
 from rating_ledger.domain.errors import BadInput, quoted, suggest
 from rating_ledger.domain.values import MAX_PLAYERS
@@ -135,9 +135,10 @@ class Players(MatchReader):
             raise BadInput("kit: it differs between the rows of one match.")
         if not all(map(all, teams)):
             raise BadInput("player: empty")
-        sides = [self._side(team, own) for team, own in zip(teams, self._sides(rows), strict=True)]
+        by_side = self._sides(rows)
+        sides = [self._side(team, own) for team, own in zip(teams, by_side, strict=True)]
         if "result" in rows[0]:
-            return self._by_results(sides, [{fields["result"] for fields in own} for own in self._sides(rows)])
+            return self._by_results(sides, [{fields["result"] for fields in own} for own in by_side])
         if not all("score" in side for side in sides):
             sides = [{"players": side["players"], "place": side.get("place")} for side in sides]
         return {"sides": sides}
@@ -198,7 +199,7 @@ def grouped(name: str, rows: Callable[[], Rows], column: int) -> Iterator[list[R
 
     def runs() -> Iterator[tuple[str, Iterator[Row]]]:
         filled = (row for row in rows() if any(row[1]))
-        return groupby(filled, key=lambda row: "".join(row[1][column : column + 1]).strip())
+        return groupby(filled, key=lambda row: cell_at(row[1], column))
 
     hashes = np.sort(array("q", (hash(match_id) for match_id, _ in runs())))
     runs_to_come = Counter(hashes[1:][hashes[1:] == hashes[:-1]].tolist())

@@ -10,7 +10,7 @@ from rating_ledger.adapters.files.matches import MatchReader
 from rating_ledger.adapters.files.parsing import Problem
 from rating_ledger.adapters.files.records import json_lines
 from rating_ledger.adapters.files.staging import Staged
-from rating_ledger.adapters.files.tables import UNREADABLE, Row, Table
+from rating_ledger.adapters.files.tables import UNREADABLE, Row, Table, cell_at
 from rating_ledger.domain.errors import BadInput
 
 Record = dict[str, str]
@@ -68,7 +68,7 @@ def rejected_balances(table: Table, columns: Mapping[str, int], problems: Sequen
 
 def _as_written(cells: list[str], columns: Mapping[str, int]) -> Record:
     readable = [] if cells[:1] == [UNREADABLE] else cells
-    return {name: "".join(readable[index : index + 1]).strip() for name, index in columns.items()}
+    return {name: cell_at(readable, index) for name, index in columns.items()}
 
 
 def _about(problem: Problem, line: int, cells: list[str], header: Sequence[str]) -> Record:

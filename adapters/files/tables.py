@@ -38,6 +38,11 @@ class Table:
         return replace(self, header=[*self.header, " and ".join(self.header[i] for i in columns)], rows=rows)
 
 
+def cell_at(cells: Sequence[str], index: int) -> str:
+    """Trimmed, and empty where the row is too short."""
+    return cells[index].strip() if index < len(cells) else ""
+
+
 def numbers_for(count: int) -> list[str]:
     """The headings of a table that has none."""
     return [str(number) for number in range(1, count + 1)]

@@ -10,7 +10,7 @@ from rating_ledger.adapters.files.cells import BLANKS
 from rating_ledger.adapters.files.headings import field_of, folded, listed
 from rating_ledger.adapters.files.layouts import NAME_FIELDS, VERDICTS, Layout, shell
 from rating_ledger.adapters.files.matches import MatchReader, verdict_in
-from rating_ledger.adapters.files.tables import Rows
+from rating_ledger.adapters.files.tables import Rows, cell_at
 from rating_ledger.adapters.files.verdicts import DRAW, RESULTS, A, B
 from rating_ledger.domain.errors import BadInput, quoted
 
@@ -41,7 +41,7 @@ def check_unused(name: str, reader: MatchReader, rows: Callable[[], Rows]) -> No
     unused = {index: folded(layout.header[index]) for index in layout.unused() if index not in reader.skips}
 
     def texts(index: int) -> Iterator[str]:
-        cells = ("".join(cells[index : index + 1]).strip() for _, cells in rows())
+        cells = (cell_at(cells, index) for _, cells in rows())
         return (cell for cell in cells if cell.lower() not in BLANKS)
 
     sample = [cells for _, cells in islice(rows(), _SAMPLE) if len(cells) == len(layout.header)]
@@ -122,7 +122,7 @@ def _bears_on_the_result(
     for _, cells in rows():
         with suppress(BadInput):
             if (fields := reader.fields(cells)) and (facts := reader.result([fields], teams := reader.teams([fields]))):
-                text, verdict = "".join(cells[index : index + 1]).strip(), verdict_in(facts)
+                text, verdict = cell_at(cells, index), verdict_in(facts)
                 if re.search("draw|tie", heading) and RESULTS.get(text.lower()) == A and verdict != DRAW:
                     return True
                 said = next((side for side, team in zip((A, B), teams, strict=True) if text in team), None)

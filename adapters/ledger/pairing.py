@@ -57,11 +57,10 @@ def matchmake(transaction: Transaction, queue: Sequence[Waiting], when: datetime
     if when.year == datetime.max.year:  # noqa: DTZ901
         raise BadInput("at: too far in the future")
     at_us, rules, bans = to_us(when), transaction.calendar.rules, transaction.calendar.bans
-    places = {(w.player, w.kit): w for w in sorted(queue, key=lambda w: w.since, reverse=True)}
     # An account waits under one id, the one that has waited longest, so that it never meets itself.
-    accounts = transaction.calendar.accounts
-    waits_as = {accounts.of(w.player): w.player for w in sorted(queue, key=lambda w: w.since, reverse=True)}
-    places = {key: w for key, w in places.items() if waits_as[accounts.of(w.player)] == w.player}
+    accounts, newest_first = transaction.calendar.accounts, sorted(queue, key=lambda w: w.since, reverse=True)
+    waits_as = {accounts.of(w.player): w.player for w in newest_first}
+    places = {(w.player, w.kit): w for w in newest_first if waits_as[accounts.of(w.player)] == w.player}
     rows = transaction.tables.rows_of(*{each for account in waits_as for each in accounts.ids(account)})
     rows = [replace(row, player=waits_as[accounts.of(row.player)]) for row in rows] if accounts.merged else rows
     ratings = {(player, kit): rules.of(kit).start for player, kit in places}
