@@ -13,7 +13,7 @@ from random import Random
 from pydantic_core import to_json
 
 from rating_ledger import parse_event
-from rating_ledger.adapters.simulation import Ladder
+from tests.ladder import Ladder
 
 FOLDER = Path(__file__).parent.parent / "build" / "bench"
 END = datetime(2026, 1, 1, tzinfo=UTC)

@@ -25,19 +25,20 @@ from rating_ledger.domain.events import (
     Recorded,
     RulesChanged,
     SeasonEnded,
+    SeasonScheduled,
     StateChange,
 )
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import LAST_POSITION, SECOND_US, iso, to_us
 
-_FUTURE_ALLOWANCE_US = 300 * SECOND_US
+CLOCK_ALLOWANCE_US = 300 * SECOND_US
 _LATER_DETAILS = ("score_a", "score_b", "neutral", "last_played")
 Retractable = SeasonEnded | DecayTick | RatingImported | RatingAdjusted | PlayersMerged | FlagDismissed
 _ABOUT_A_MATCH = MatchFinished | MatchCorrected | MatchRuling
 
 # A subject is one of these letters and an id. Events are looked up by the subjects that they concern.
 MATCH, PLAYER, ADJUSTMENT, EVENT_ID, RETRACTION, BAN, CALENDAR = "m", "p", "a", "e", "x", "b", "c"
-MERGE, DISMISSAL = "g", "d"
+MERGE, DISMISSAL, SEASON = "g", "d", "s"
 
 
 class Clash(Conflict):
@@ -76,8 +77,8 @@ def subject_of(event: Event) -> str:
         return f"f{event.stand_ins[0]}"
     if isinstance(event, PlayersMerged):
         return MERGE + event.player
-    if isinstance(event, SeasonEnded):
-        return f"s{event.season}"
+    if isinstance(event, SeasonEnded | SeasonScheduled):
+        return SEASON + event.season
     return f"t{to_us(event.at)}" if isinstance(event, DecayTick) else "r"
 
 
@@ -124,7 +125,7 @@ class MatchStatus(NamedTuple):
 
 def is_refused(at_us: Any, now_us: int) -> Any:
     """Every ground for refusing a match that nothing is recorded about. It takes one match, or columns of them."""
-    return at_us > now_us + _FUTURE_ALLOWANCE_US
+    return at_us > now_us + CLOCK_ALLOWANCE_US
 
 
 def needs_judging(is_new_match: Any, is_on_record: Any, at_us: Any, now_us: int) -> Any:
@@ -153,6 +154,7 @@ def duplicate_of(event: Event, past: Past, now_us: int, retracted_later: Contain
         if position is not None and event.event_id is None:
             return position
     else:
+        records = [record for record in records if not isinstance(record.event, SeasonScheduled)]
         for record in records:
             if record.position in (retracted_later or ()) and record.event == event:
                 return record.position
@@ -230,6 +232,9 @@ def _already_so(event: StateChange, records: Sequence[Recorded], past: Past) -> 
         if after != _spans(past.eras):
             return None
         return next(era.start.position for era in past.eras if era.start.at_us == max(after))
+    if isinstance(event, SeasonScheduled):
+        last, position = (records[-1].event, records[-1].position) if records else (None, 1)
+        return position if event.ends_at == getattr(last, "ends_at", None) else None
     if isinstance(event, PlayerRuling):
         if isinstance(event, PlayerUnbanned) and event.pardons not in (
             None,
@@ -266,6 +271,12 @@ def _check_new(event: Event, past: Past, now_us: int) -> None:
                 f"target_position: {event.target_position} holds no season end, tick, import, adjustment, merge or "
                 "dismissal. Only those can be retracted; a match is voided."
             )
+    elif isinstance(event, SeasonScheduled):
+        for end in (record for record in past.about(SEASON + event.season) if isinstance(record.event, SeasonEnded)):
+            if not past.about(f"{RETRACTION}{end.position}"):
+                raise Conflict(
+                    f"season {quoted(event.season)} ended at position {end.position}. Give the next a name of its own."
+                )
     elif isinstance(event, FlagDismissed):
         if not past.about(MATCH + event.match_id):
             raise NotFound(f"match_id: there is no match {quoted(event.match_id)}.")

@@ -1,8 +1,9 @@
-"""The few events that concern every kit: rules, season ends, ticks, bans, merges, forgettings and retractions."""
+"""The few events that concern every kit: rules, seasons, ticks, bans, merges, forgettings and retractions."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from rating_ledger.domain.accounts import Accounts
@@ -17,13 +18,21 @@ from rating_ledger.domain.events import (
     Recorded,
     RulesChanged,
     SeasonEnded,
+    SeasonScheduled,
 )
 from rating_ledger.domain.forgotten import Forgotten
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import DAWN_US, DUSK_US, to_us
 
 CalendarEvent = (
-    RulesChanged | SeasonEnded | DecayTick | PlayerRuling | PlayersMerged | PlayersForgotten | EventRetracted
+    RulesChanged
+    | SeasonEnded
+    | SeasonScheduled
+    | DecayTick
+    | PlayerRuling
+    | PlayersMerged
+    | PlayersForgotten
+    | EventRetracted
 )
 
 
@@ -82,6 +91,7 @@ class Calendar:
         self.ban_spells: dict[str, list[BanSpell]] = {}  # By player, oldest first.
         ticks: dict[int, int] = {}
         seasons: dict[int, SeasonEnded] = {}
+        schedule: dict[str, datetime | None] = {}
         for record in records:
             position, event = record.position, record.event
             if isinstance(event, DecayTick):
@@ -90,6 +100,9 @@ class Calendar:
                 self.eras = with_change(self.eras, event, position)
             elif isinstance(event, SeasonEnded):
                 seasons[position] = event
+                schedule.pop(event.season, None)  # For good: retracting the end must not bring it on again.
+            elif isinstance(event, SeasonScheduled):
+                schedule[event.season] = event.ends_at
             elif isinstance(event, PlayersMerged):
                 merges[position] = event
             elif isinstance(event, EventRetracted):
@@ -107,6 +120,7 @@ class Calendar:
         self.forgotten = Forgotten(record.event for record in records if isinstance(record.event, PlayersForgotten))
         self.unlisted = self.bans | self.forgotten.stand_ins  # Those who are on no board.
         self.pardoned = {r.event.pardons for r in records if isinstance(r.event, PlayerUnbanned) and r.event.pardons}
+        self.schedule = {season: at for at, season in sorted((at, season) for season, at in schedule.items() if at)}
         self.ticks: list[Moment] = sorted(Moment(at_us, position) for position, at_us in ticks.items())
         self.seasons: dict[Moment, str] = dict(
             sorted((Moment(to_us(end.at), position), end.season) for position, end in seasons.items())

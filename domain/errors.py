@@ -41,11 +41,15 @@ def quoted(value: Any) -> str:
     return text if len(text) <= 80 else text[:77] + "..."
 
 
+def nearest(word: str, known: Iterable[str]) -> list[str]:
+    by_folded = {name.casefold(): name for name in known if name != word}
+    return [by_folded[name] for name in get_close_matches(word[:200].casefold(), by_folded, n=3)]
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence offering the known words nearest to `word`, or nothing if none is near."""
-    by_folded = {name.casefold(): name for name in known if name != word}
-    near = get_close_matches(word[:200].casefold(), by_folded, n=3)
-    return f" Did you mean {' or '.join(quoted(by_folded[name]) for name in near)}?" if near else ""
+    near = nearest(word, known)
+    return f" Did you mean {' or '.join(map(quoted, near))}?" if near else ""
 
 
 Inner = Mapping[str, Iterable[str]] | None

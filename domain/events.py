@@ -92,6 +92,14 @@ class SeasonEnded(Identified):
     at: Time
 
 
+class SeasonScheduled(StateChange):
+    """Says when a running server is to end a season. With no `ends_at`, it calls that off."""
+
+    type: Literal["SeasonScheduled"] = "SeasonScheduled"
+    season: Id
+    ends_at: Time | None = None
+
+
 class RatingImported(Frozen):
     """An opening balance from another system."""
 
@@ -200,6 +208,7 @@ Event = (
     | MatchCorrected
     | DecayTick
     | SeasonEnded
+    | SeasonScheduled
     | RatingImported
     | RatingAdjusted
     | RulesChanged

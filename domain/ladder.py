@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from rating_ledger.domain.settings import Settings
-from rating_ledger.domain.standing import State, is_active, mark_active, rounded, tier_of
+from rating_ledger.domain.standing import State, is_active, mark_active, note_result, rounded, tier_of
 from rating_ledger.domain.trace import DRAW, LOSS, WIN, SideTrace, Trace
 
 NOBODY_BEATEN = -math.inf
@@ -101,6 +101,7 @@ def finish(rules: Settings, state: State, player: Trace) -> None:
         state.losses += 1
     else:
         state.draws += 1
+    note_result(state, player.result)
     state.games += 1
     state.season_games += 1
     state.returning_left = max(player.returning_left - 1, 0)

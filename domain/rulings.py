@@ -10,20 +10,25 @@ from rating_ledger.domain.errors import StalePreview
 from rating_ledger.domain.events import (
     EVENT_TYPES,
     DecayTick,
+    EventRetracted,
     FlagDismissed,
     MatchCorrected,
     MatchFinished,
     MatchReinstated,
     MatchVoided,
+    PlayersMerged,
     RatingImported,
     Recorded,
+    SeasonScheduled,
     checked,
 )
 
 NewId = Callable[[], str]
-# Results, ticks and opening balances keep coming, so they must not spoil a preview. A dismissal moves nothing.
-_HARMLESS = (MatchFinished, DecayTick, RatingImported, FlagDismissed)
+# Results, ticks and opening balances keep coming, so they must not spoil a preview. The last two move nothing.
+_HARMLESS = (MatchFinished, DecayTick, RatingImported, FlagDismissed, SeasonScheduled)
 SPOIL_A_PREVIEW = [model for model in EVENT_TYPES.values() if model not in _HARMLESS]
+# These can change which of the earlier matches a filter selects, or what a ruling on one of them has to say.
+SPOIL_A_SELECTION = [MatchVoided, MatchReinstated, MatchCorrected, PlayersMerged, EventRetracted]
 
 
 def void(match: MatchStatus, reason: str, new_id: NewId, ban: int | None = None) -> MatchVoided:

@@ -7,13 +7,16 @@ compiled on array records with the same fields, so they keep to what numba takes
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from rating_ledger.domain.settings import Settings
 from rating_ledger.domain.values import DAY_US
 
 DIVISIONS = ("III", "II", "I")
 NO_DIVISION = -1
+
+Form = Annotated[int, "the latest results, as digits in base 4"]
+FORM_LENGTH = 5
 
 # What is exactly half or whole on paper can fall a last bit short in floating point.
 _LAST_BITS = 2e-15
@@ -40,6 +43,7 @@ class State:
     settled_days: int = 0
     returning_left: int = 0
     begun: bool = False
+    form: Form = 0
 
 
 def tier_of(rules: Settings, rating: float) -> int:
@@ -138,6 +142,16 @@ def returning_left(rules: Settings, state: State, at_us: int) -> int:
 def mark_active(state: State, at_us: int) -> None:
     state.last_played_us = at_us
     state.settled_days = 0
+
+
+def note_result(state: State, result: int) -> None:
+    """No digit is zero, so a short form shows as one."""
+    state.form = (state.form * 4 + result + 2) % 4**FORM_LENGTH
+
+
+def form_in_letters(form: int) -> str:
+    """Such as WWLDW, with the latest result last."""
+    return "".join(" LDW"[form // 4**age % 4] for age in reversed(range(FORM_LENGTH))).lstrip()
 
 
 def import_rating(rules: Settings, state: State, rating: float, games: int, season_games: int) -> None:

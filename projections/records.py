@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from rating_ledger.domain.standing import Form
 from rating_ledger.domain.trace import Index
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ Column = NDArray[Any]
 @cache
 def dtype_of(record: type, align: bool = True) -> np.dtype[Any]:
     """Times, whose names end in `_us`, are the only whole numbers that need eight bytes."""
-    types: dict[Any, str] = {float: "<f8", int: "<i4", Index: "<u4", bool: "?"}
+    types: dict[Any, str] = {float: "<f8", int: "<i4", Index: "<u4", Form: "<u2", bool: "?"}
     return np.dtype([(f.name, "<i8" if f.name.endswith("_us") else types[f.type]) for f in fields(record)], align=align)
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,9 +80,31 @@ class Ran:
 def cli(capsys):
     def command(*arguments, status=0):
         capsys.readouterr()
+        handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
         found = run(list(map(str, arguments)))
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
         ran = Ran(*capsys.readouterr())
         assert found == status, ran
         return ran
 
     return command
+
+
+@pytest.fixture
+def page():
+    """A phone's, in headless Chromium. The test fails if it runs a script or asks another host for anything."""
+    from playwright.sync_api import sync_playwright
+
+    require(chromium := shutil.which("chromium"), "Chromium")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        page = browser.new_page(viewport={"width": 375, "height": 700}, ignore_https_errors=True)
+        faults, own = [], ("http://127.0.0.1", "https://127.0.0.1", "file:", "data:", "blob:")
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        yield page
+        assert faults == []

@@ -22,20 +22,22 @@ from pytest import approx
 
 from rating_ledger import BadInput, Ledger, Rules, StoreError, parse_event
 from rating_ledger.adapters import engines
+from rating_ledger.adapters.database.database import Database
 from rating_ledger.adapters.database.sql import Session
 from rating_ledger.projections.tape.sizes import Sizes
 from tests.histories import START, History, random_rules
 from tests.model import Model, kind, renamed, rules_of, verdict
 from tests.postgres import fresh_schema, running_postgres
-from tests.support import as_json, assert_agrees, board_of, using_engine
+from tests.support import Follower, as_json, assert_agrees, board_of, sql, using_engine
 
+_SEND = Session.send
 CORRECTIONS = ("MatchVoided", "MatchReinstated", "MatchCorrected", "EventRetracted", "RulesChanged", "PlayersMerged")
 
 
 @contextmanager
 def failing_at(number):
     """Fail the `number`th statement. A COMMIT counts twice: it fails first before, then after it is done."""
-    real, calls, fired = Session.send, count(1), []
+    calls, fired = count(1), []
 
     def send(session, sql, parameters=None):
         def maybe_fail(stage):
@@ -44,7 +46,7 @@ def failing_at(number):
                 raise session.dialect.loaded_dbapi.OperationalError("injected fault")
 
         maybe_fail("before")
-        rows = real(session, sql, parameters)
+        rows = _SEND(session, sql, parameters)
         if sql == "COMMIT":
             maybe_fail("after")
         return rows
@@ -60,6 +62,13 @@ class Simulation:
         self.sizes = Sizes(
             *(random.choice(each) for each in ([1, 2, 5], [1, 2, 4], [1, 2, 5], [2, 50, 50], [1, 3], [2, 9]))
         )
+        self.sizes = self.sizes._replace(
+            run_events=random.choice([3, 1000]),
+            long_job_rows=random.choice([0, 10**6, 10**6]),
+            long_job_standings=random.choice([0, 3, 1000]),
+            rows_in_a_turn=random.choice([8, 1000]),
+        )
+        self.followers = [Follower(None), Follower("tier")]
         self.log = [{"type": "RulesChanged", "rules": random_rules(random), "retroactive": True}]
         self.handles = [Ledger.open(target, rules=Rules.parse(self.log[0]["rules"]), sizes=self.sizes), self.open()]
 
@@ -75,6 +84,7 @@ class Simulation:
         actions |= {
             self.forget: 0.4,
             self.rebuild: 0.3,
+            self.long_job_among_others: 2.5,
             self.append_through_faults: 0.7,
             self.import_through_a_fault: 0.7,
         }
@@ -122,7 +132,8 @@ class Simulation:
 
     def append_through_faults(self):
         events, verdicts, log = self.plan(1)
-        for number in count(1):
+        number = 0
+        while number := number + self.random.randint(1, 1 + number // 8):  # A long job has hundreds of statements.
             with failing_at(number) as fired:
                 try:
                     answers = self.ledger.append_each([(parse_event(events[0]), "server")])
@@ -131,10 +142,73 @@ class Simulation:
             if not fired:
                 return self.acknowledge(events, verdicts, log, answers)
             # Only a commit that went through may leave a trace, and then a retry must find it.
-            assert self.ledger.position == len(log if fired == ["after"] else self.log)
-            if fired == ["after"] and verdicts == ["new"]:
+            if self.ledger.position > len(self.log):
+                assert fired == ["after"] or self.is_stored_by_a_long_job(len(log))
                 verdicts, self.log = ["duplicate"], log
+            assert self.ledger.position == len(self.log)
         raise AssertionError
+
+    def is_stored_by_a_long_job(self, position):
+        """Such a job has more to do after its commit."""
+        return sql(
+            self.target,
+            f"SELECT 1 FROM tracking WHERE application_name LIKE 'ledger.edition.%' AND notification_id = {position}",
+        )
+
+    def long_job_among_others(self):
+        """Between the job's turns, another handle reads the old state and writes. The job may then meet a fault."""
+        random, kit, real = self.random, self.random.choice(self.history.kits), Database.long_job
+        while kind(event := self.history.next(self.log)) == "MatchFinished":
+            pass
+
+        def meanwhile():
+            if random.random() < 0.3 and self.ledger.position == len(self.log) < most_events:
+                with patch.object(self, "handles", [plain]), failing_at(0):
+                    self.append()
+                    self.check_present(Model(self.log))
+
+        @contextmanager
+        def long_job(database):
+            def turn():
+                if not database._writer.locked():
+                    meanwhile()
+                return begin()
+
+            with real(database) as begin:
+                yield turn
+
+        def events_of_a_void():
+            model = Model(self.log)
+            chosen = [name for name, (_, facts) in model.matches.items() if facts["kit"] == kit]
+            return [{"type": "MatchVoided", "match_id": m, "reason": "all"} for m in chosen if m not in model.voided]
+
+        job, events_of_job = random.choice(
+            [
+                (Ledger.rebuild, list),
+                (lambda ledger: ledger.void(kit=kit, reason="all"), events_of_a_void),
+                *[
+                    (
+                        lambda ledger: ledger.append(parse_event(event)),
+                        lambda: [event] * (verdict(self.log, event) == "new"),
+                    )
+                ]
+                * 3,
+            ]
+        )
+        most_events, eager = len(self.log) + 8, self.sizes._replace(long_job_rows=0, few_edits=1)
+        with (
+            Ledger.open(self.target, sizes=eager) as ledger,
+            Ledger.open(self.target, sizes=self.sizes._replace(long_job_rows=10**6, long_job_standings=1000)) as plain,
+        ):
+            with patch.object(Database, "long_job", long_job), failing_at(random.randint(1, 600)) as fired:
+                try:
+                    job(ledger)
+                except BadInput:
+                    assert not events_of_job()
+                except StoreError:
+                    assert fired
+            if not fired or ledger.position > len(self.log):
+                self.log += events_of_job()
 
     def file_of_new_events(self):
         log, lines = list(self.log), []
@@ -205,6 +279,8 @@ class Simulation:
         self.log, self.history.players = [*log, record], [f"{p}'" if p in ids else p for p in players]
         self.history.newcomer += "'" * (self.history.newcomer in ids)
         assert (report := self.ledger.verify(kept)).ok, report.problem
+        for follower in self.followers:
+            follower.start_again(self.ledger)
 
     def reopen(self):
         self.handles.pop(0).close()
@@ -221,9 +297,17 @@ class Simulation:
         model, random = Model(self.log), self.random
         stored = self.ledger.events(limit=10_000)
         assert [(r.position, r.event) for r in stored] == list(enumerate(map(parse_event, self.log), 1))
-        assert_agrees(self.ledger, model, random.choice(self.history.kits))
+        self.check_present(model)
         checks = [self.check_clocks, self.check_statement, self.check_explanation, self.check_season]
         random.choice([*checks, self.check_whatif, self.check_prediction])(model)
+
+    def check_present(self, model):
+        assert_agrees(self.ledger, model, self.random.choice(self.history.kits))
+        for follower in self.followers:
+            if self.random.random() < 0.4:
+                follower.pull(
+                    self.ledger, self.random.randint(1, 6), pages=self.random.choice([1, 2, 1000]), model=model
+                )
 
     def clocks(self):
         random, span = self.random, (self.history.now - START) // timedelta(hours=1)

@@ -11,17 +11,18 @@ from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import ANY, patch
 
 import httpx
 import psutil
 import pytest
 from pytest import approx
 
-from rating_ledger import MatchFinished, RatingImported, parse_event
+from rating_ledger import Conflict, MatchFinished, RatingImported, parse_event
 from rating_ledger.adapters import engines
-from rating_ledger.adapters.simulation import Ladder
+from rating_ledger.adapters.database import schema
 from tests.histories import START
+from tests.ladder import Ladder
 from tests.model import OPENING, Model, verdict
 
 HERE = Path(__file__).parent
@@ -169,3 +170,50 @@ def connection_to(server):
 
 def as_json(event):
     return event.model_dump(mode="json", exclude_none=True)
+
+
+class Follower:
+    """A consumer of the feed of changes, which checks its copy against the model whenever it has caught up."""
+
+    def __init__(self, only=None):
+        self.only, self.cursor, self.copy = only, None, {}
+
+    def pull(self, ledger, limit=1000, pages=1000, model=None):
+        """It gives the changes that it took."""
+        taken = []
+        for _ in range(pages):
+            page = ledger.changes(self.cursor, limit=limit, only=self.only)
+            self.cursor, taken = page.next, taken + page.changes
+            for each in page.changes:
+                assert 1 <= each.position <= page.position
+                self.copy[each.player, each.kit] = each
+            if not page.changes:
+                if model:
+                    self.assert_agrees(model)
+                break
+        return taken
+
+    def assert_agrees(self, model):
+        banned = set(map(model.account, model.banned))
+        rows = {key: row | {"banned": key[0] in banned} for key, row in model.standings().items()}
+        fields = ["tier", "division", "placed", "banned", *(() if self.only else ["rating"])]
+        held = {key: each for key, each in self.copy.items() if each.rating is not None}
+        in_kits = {key: [getattr(each, name) for name in fields] for key, each in held.items() if each.kit}
+        assert in_kits == {key: approx([row[name] for name in fields], abs=1e-6) for key, row in rows.items()}
+        overall = {player: ANY if self.only else approx(rating, abs=2e-6) for _, player, rating in model.board()}
+        assert {each.player: each.rating for each in held.values() if each.kit is None} == overall
+
+    def start_again(self, ledger):
+        if self.cursor:
+            with pytest.raises(Conflict, match="forgotten"):
+                ledger.changes(self.cursor)
+        self.cursor, self.copy = None, {}
+
+
+def live_copies(target):
+    return sql(target, f"SELECT notification_id FROM tracking WHERE application_name = '{schema.COPIES}'")[0][0]
+
+
+def live_sql(target, statement):
+    """On whichever copies of the derived tables are live."""
+    return sql(target, schema.in_copies(statement, live_copies(target)))

@@ -72,8 +72,12 @@ def test_rulings_that_had_ids_are_known_when_retried(stored, target):
 
 def test_users_view_on_the_read_tables_survives_the_upgrade(stored, target):
     sql(target, "CREATE VIEW mine AS SELECT player, kit, rating FROM standings")
+    sql(target, "CREATE VIEW listed AS SELECT player, rating FROM boards WHERE board = ''")
     with Ledger.open(target) as ledger:
         ledger.standings()
+        ledger.rebuild()
+        board = [(entry.player, entry.rating) for entry in ledger.leaderboard(limit=None).entries]
+    assert sorted(sql(target, "SELECT * FROM listed")) == sorted(board) != []
     assert sorted(map(list, sql(target, "SELECT * FROM mine"))) == sorted(stored["ratings"])
 
 

@@ -1,21 +1,25 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from threading import Event, Semaphore
 from urllib.parse import quote
 
 import pytest
 from fastapi.testclient import TestClient
 from freezegun import freeze_time
 
+from rating_ledger import Ledger, NotFound
 from rating_ledger.adapters.http.app import create_app
+from rating_ledger.adapters.web.site import Site
 from tests.support import day, ratings, sql, veteran, wait_until, win
 
 MATCH = {"match_id": "m", "at": "2024-01-02T00:00:00Z", "player_a": "ada", "player_b": "ben", "winner": "ada"}
 VOID = {"type": "MatchVoided", "match_id": "m", "reason": "macro"}
-OPEN = "leaderboard kits players?q=a players/ada matches/m seasons seasons/s rules "
-OPEN += "calculator?rating=1&opponent=2&result=win"
+OPEN = "leaderboard kits players?q=a players/ada matches/m seasons seasons/s rules schedule recent/ada "
+OPEN += "profiles?player=ada calculator?rating=1&opponent=2&result=win"
 NEEDS = {
-    "read": "GET events, GET standings, GET statements/ada, GET flags, GET suspects, "
+    "read": "GET events, GET changes, GET standings, GET statements/ada, GET flags, GET suspects, "
     "GET rulings/3, GET rules/history, GET checkpoint, "
     "POST whatif, POST sweep, POST verify",
     "ingest": "POST events, POST events/batch, PUT names, POST pairings, POST predict, POST balance",
@@ -32,6 +36,7 @@ NEEDS = {
             "merge",
             "dismiss",
             "seasons",
+            "schedule",
             "rules",
         ]
     ),
@@ -207,7 +212,7 @@ def test_awkward_ids_work_in_paths(http, player):
 
 
 def test_each_day_gets_one_tick_however_many_servers_run(ledger, monkeypatch):
-    monkeypatch.setattr("rating_ledger.adapters.http.app._TICK_CHECK_SECONDS", 0.01)
+    monkeypatch.setattr("rating_ledger.adapters.service.chores._RETRY_SECONDS", 0.01)
     with freeze_time(day(5.5), tick=True) as clock, TestClient(create_app(ledger)), TestClient(create_app(ledger)):
         wait_until(lambda: ledger.position > 1)
         clock.move_to(day(6.1))
@@ -237,6 +242,7 @@ def test_refusals_say_how_to_authenticate_and_open_routes_need_no_token(http):
     assert 'scope="read"' in http("GET", "events", "ingest").headers["www-authenticate"]
     paths = http("GET", "/openapi.json").json()["paths"]
     security = [route.get("security", [{}]) for path in paths if "/v1" in path for route in paths[path].values()]
+    assert sum(options == [{"HTTPBearer": ["admin"]}] for options in security) == NEEDS["admin"].count("POST")
     assert sum({} in options for options in security) == len(OPEN.split())
 
 
@@ -280,3 +286,90 @@ def test_search_is_paged(http, ledger):
 
 def test_long_form_is_refused_unread(http):
     assert http("POST", "/sign-in", data={"token": "x" * 70_000}).status_code == 413
+
+
+def test_changes_wait_through_results_that_move_no_tier(http, ledger):
+    ledger.append_many([veteran("ada", 1100), veteran("ben", 1100)])
+    cursor = http("GET", "changes?only=tier", "read").json()["next"]
+    with ThreadPoolExecutor() as pool:
+        polling = pool.submit(http, "GET", f"changes?only=tier&wait=30&after={cursor}", "read")
+        ledger.append(win("ada", "ben"))
+        ledger.ban("ben", reason="aura")
+        changes = polling.result().json()["changes"]
+    assert [(c["player"], c["kit"], c["rating"], c["banned"], c["position"]) for c in changes] == [
+        ("ben", None, None, True, 5),
+        ("ben", "default", 1092, True, 5),
+    ]
+    assert http("GET", "changes?after=nonsense", "read").status_code == 422
+    ledger.forget("ben")
+    assert http("GET", f"changes?after={cursor}", "read").status_code == 409
+
+
+def test_season_ends_once_at_its_time_however_many_servers_run(ledger, monkeypatch):
+    monkeypatch.setattr("rating_ledger.adapters.service.chores._SCHEDULE_SECONDS", 0.01)
+    ledger.append(veteran("ada", 1100, at=datetime.now(UTC)))
+    servers = (TestClient(create_app(ledger, ticks=False)) for _ in range(2))
+    with next(servers) as client, next(servers):
+        ledger.schedule_season("spring", "2100-01-01T00:00:00Z")
+        assert client.get("/v1/schedule").json() == [{"season": "spring", "ends_at": "2100-01-01T00:00:00Z"}]
+        ledger.schedule_season("spring", at := datetime.now(UTC) + timedelta(seconds=0.3))
+        wait_until(ledger.seasons)
+    assert ([(each.season, each.ended_at) for each in ledger.seasons()], ledger.position) == ([("spring", at)], 5)
+    assert (ratings(ledger), ledger.schedule()) == ({"ada": 1050}, [])
+
+
+def test_verify_holds_up_no_explanation_and_a_season_end_no_result_or_void(http, ledger, monkeypatch):
+    def stuck(*_, **__):
+        begun.release()
+        assert done.wait(60)
+        raise NotFound("released")
+
+    begun, done = Semaphore(0), Event()
+    ledger.append(win("ada", "ben", 1, "m"))
+    for method in ("verify", "end_season"):
+        monkeypatch.setattr(Ledger, method, stuck)
+    with ThreadPoolExecutor() as pool:
+        slow = [
+            pool.submit(http, "POST", "verify", "read"),
+            pool.submit(http, "POST", "seasons", "admin", json={"season": "s"}),
+        ]
+        assert begun.acquire(timeout=60) and begun.acquire(timeout=60)
+        statuses = [
+            http("GET", "matches/m", "read").status_code,
+            http("POST", "events", "ingest", json=MATCH | {"match_id": "n"}).status_code,
+            http("POST", "void", "admin", json={"match_ids": ["m"], "reason": "x"}).status_code,
+        ]
+        assert (statuses, [each.done() for each in slow]) == ([200, 201, 200], [False, False])
+        done.set()
+
+
+def test_only_a_named_site_may_call_the_open_routes(local):
+    with TestClient(create_app(local, ticks=False, site=Site(cors_origins=["https://club.example/"]))) as client:
+
+        def allowed(origin, method="GET", **headers):
+            answer = client.request(method, "/v1/kits", headers={"Origin": origin} | headers)
+            return answer.is_success and answer.headers.get("access-control-allow-origin")
+
+        assert (allowed("https://club.example"), allowed("https://other.example")) == ("https://club.example", None)
+        assert not allowed("https://club.example", "OPTIONS", **{"Access-Control-Request-Method": "POST"})
+        assert (
+            "access-control-allow-credentials"
+            not in client.get("/", headers={"Origin": "https://club.example"}).headers
+        )
+
+
+@pytest.mark.parametrize("option", [["--root-path", "/v1"], ["--root-path", "/a b"], ["--cors-origin", "club.example"]])
+def test_bad_root_path_or_origin_is_refused(cli, option):
+    assert option[0] in cli("serve", *option, status=2).err
+
+
+@pytest.mark.parametrize("address", ["//evil.example", "/\\evil.example", "https://evil.example", "/\t/evil.example"])
+def test_signing_in_leads_to_no_other_site(http, address):
+    answer = http("POST", "/sign-in", data={"token": http.tokens["read"], "next": address}, follow_redirects=False)
+    assert answer.headers["location"] == "/desk"
+
+
+def test_reference_has_every_route_and_type(http):
+    document, page = http("GET", "/openapi.json").json(), http("GET", "/docs").text
+    assert all(f"{method.upper()} {path}<" in page for path, methods in document["paths"].items() for method in methods)
+    assert set(re.findall(r'href="#([A-Z][^"]*)"', page)) <= set(re.findall(r'id="([^"]*)"', page))

@@ -66,8 +66,10 @@ def test_altered_log_is_caught_at_its_first_bad_position(played, target, stateme
         ("UPDATE ledger_standings SET rating = rating + 1 WHERE player = 'ben'", "'ben' in 'default' has rating"),
         ("UPDATE ledger_standings SET returning_left = 3", "returning_left"),
         ("DELETE FROM ledger_standings WHERE player = 'ada'", "'ada' in 'default' is missing"),
-        ("UPDATE boards SET score = 5", "board"),
-        ("INSERT INTO boards VALUES ('eve', '', 9, 9)", "eve"),
+        ("UPDATE ledger_entries SET score = 5", "board"),
+        ("UPDATE ledger_entries SET tier = 'Tin'", "has tier"),
+        ("DELETE FROM ledger_entries WHERE board = ''", "overall board is missing"),
+        ("INSERT INTO ledger_entries (player, board, score, rating, changed) VALUES ('eve', '', 9, 9, 1)", "eve"),
         ("UPDATE board_counts SET players = players + 1", "counts"),
         ("DELETE FROM subjects WHERE subject = 'mm3'", "index"),
         ("INSERT INTO subjects VALUES ('mghost', 4)", "subjects"),
@@ -85,7 +87,7 @@ def test_altered_log_is_caught_at_its_first_bad_position(played, target, stateme
         ("UPDATE rosters SET players = substr(players, 2)", "players"),
         ("DELETE FROM ledger_search WHERE player = 'ben'", "search index"),
         ("DROP TABLE ledger_chunks", "rebuild"),
-        ("ALTER TABLE boards DROP COLUMN rating", "rebuild"),
+        ("ALTER TABLE ledger_entries DROP COLUMN tier", "rebuild"),
     ],
 )
 def test_damaged_derived_data_is_caught_and_rebuilt(played, target, statement, named):
@@ -97,11 +99,12 @@ def test_damaged_derived_data_is_caught_and_rebuilt(played, target, statement, n
 
 
 def test_stale_derived_data_catches_up_or_is_caught(played, target):
-    tables = ["subjects", "ledger_chunks", "ledger_snapshots", "ledger_standings", "boards", "board_counts", "tracking"]
+    tables = ["subjects", "ledger_chunks", "ledger_snapshots", "ledger_standings", "ledger_entries", "board_counts"]
+    tables += ["tracking"]
     sql(target, *(f"CREATE TABLE old_{name} AS SELECT * FROM {name}" for name in tables))
     played.append(win("ben", "ada", 20))
     digest = played.digest()
-    for stale, is_whole in ((tables, True), (tables[:-1], False)):
+    for stale, is_whole in ((tables[:-1], False), (tables, True)):
         sql(target, *(s for t in stale for s in (f"DELETE FROM {t}", f"INSERT INTO {t} SELECT * FROM old_{t}")))
         assert played.verify().ok == is_whole
     played.rebuild()

@@ -16,7 +16,7 @@ from rating_ledger.adapters.database import postgres as store
 from rating_ledger.adapters.database import schema
 from rating_ledger.adapters.database.address import server_parameters
 from tests.postgres import PASSWORD, free_port, fresh_schema
-from tests.support import ratings, sql, win
+from tests.support import ratings, sql, veteran, win
 
 
 def schema_of(url):
@@ -76,18 +76,20 @@ def test_search_path_without_a_schema_is_a_clear_error(postgres):
 
 
 @pytest.mark.parametrize("cause", ["rebuild", "upgrade"])
-def test_users_views_indexes_and_grants_survive(ledger, target, cause):
+def test_users_views_and_grants_survive(ledger, target, cause):
     ledger.append(win("ada", "ben"))
-    sql(target, "CREATE VIEW best AS SELECT max(rating) AS r FROM standings", "CREATE INDEX mine ON boards (rating)")
+    sql(target, "CREATE VIEW best AS SELECT max(rating) AS r FROM standings")
+    sql(target, "CREATE VIEW listed AS SELECT count(*) AS n FROM boards")
     reader = f"r{uuid4().hex}"
     if "://" in target:
         sql(target, f"CREATE ROLE {reader}", f"GRANT SELECT ON standings, boards TO {reader}")
     if cause == "upgrade":
-        sql(target, "UPDATE tracking SET application_name = 'tables.0'")
+        sql(target, "UPDATE tracking SET application_name = 'tables.0' WHERE application_name LIKE 'tables.%'")
     else:
         ledger.rebuild()
     ledger.append(win("ada", "cy"))
-    assert sql(target, "DROP INDEX mine", "SELECT r FROM best") == [(1039,)]
+    ledger.append(veteran("dee", 900))
+    assert sql(target, "SELECT r, n FROM best, listed") == [(1039, 2)]
     for name in ("standings", "boards") if "://" in target else ():
         assert sql(target, f"SELECT has_table_privilege('{reader}', '{name}', 'SELECT')") == [(True,)]
 
@@ -184,7 +186,8 @@ def test_writer_that_falls_silent_loses_the_lock_and_its_work(postgres_url, row)
 def test_writer_that_is_only_slow_keeps_the_lock(postgres_url, monkeypatch):
     with Ledger.open(postgres_url) as ledger:
         monkeypatch.setattr(store, "SILENT_WRITER_SECONDS", 1)
-        assert ledger.rebuild(Work(lambda stage, *_: stage == "Rating" and time.sleep(2))) == 1
+        ledger.set_names({"ada": "Ada"})
+        assert ledger.forget("ada", work=Work(lambda stage, *_: stage == "Rating" and time.sleep(2))).position == 2
 
 
 @pytest.mark.parametrize(

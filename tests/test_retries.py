@@ -118,4 +118,5 @@ def test_void_by_filter_is_recognised_after_its_matches_have_left_the_filter(pla
 
 def test_void_of_a_match_that_a_ban_had_voided_gives_its_first_answer(played):
     first = played.void("m3", reason="crash")
-    assert first.notify == ["ada", "gus"] and played.void("m3", reason="crash") == as_a_retry(first)
+    assert (first.appended, first.matches, first.already_void) == (1, [], ["m3"])
+    assert played.void("m3", reason="crash") == as_a_retry(first)

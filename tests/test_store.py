@@ -135,20 +135,23 @@ def test_readers_see_the_old_state_during_a_rebuild(ledger, target):
 def test_held_lock_is_a_clear_error_that_passes(ledger, target):
     holding, done = Event(), Event()
     with ThreadPoolExecutor() as pool, Ledger.open(target, lock_timeout=0.05) as other:
-        pool.submit(ledger.rebuild, Work(lambda *_: (holding.set(), done.wait(30))))
+        ledger.set_names({"gone": "Gone"})
+        pool.submit(ledger.forget, "gone", work=Work(lambda *_: (holding.set(), done.wait(30))))
         holding.wait(30)
         with pytest.raises(StoreError, match="locked by another writer"):
             other.append(win("a", "b"))
+        with pytest.raises(StoreError, match="locked by another long job"):
+            other.rebuild()
         done.set()
-    assert ledger.append(win("a", "b")).position == 2
+    assert ledger.append(win("a", "b")).position == 3
 
 
 def test_derived_data_of_another_version_is_rebuilt_by_itself(ledger, target):
     ledger.append(win("ada", "ben"))
     sql(
         target,
-        "UPDATE tracking SET application_name = 'tables.0' WHERE application_name = 'tables.4'",
-        "DROP TABLE boards",
+        "UPDATE tracking SET application_name = 'tables.0' WHERE application_name LIKE 'tables.%'",
+        "DROP TABLE board_counts",
     )
     assert ratings(ledger) == {"ada": 1020, "ben": 980}
     assert sql(target, "SELECT player, rating FROM standings ORDER BY 1") == [("ada", 1020), ("ben", 980)]

@@ -1,28 +1,21 @@
-"""Events in, and the feed out."""
+"""Events in."""
 
-import asyncio
 import json
 from dataclasses import dataclass
-from datetime import datetime
-from functools import partial
-from typing import Annotated, Any, get_args
+from typing import Any
 
-from fastapi import APIRouter, Query, Request, Response
-from pydantic import create_model
+from fastapi import APIRouter, Request, Response
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
-from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.service import deadline
 from rating_ledger.adapters.service.answers import Problem, problem_of
 from rating_ledger.adapters.service.bodies import parsed
 from rating_ledger.adapters.service.committer import Outcome
-from rating_ledger.adapters.service.context import Reader, Service, TheService, allowed
-from rating_ledger.adapters.service.limits import MAX_BATCH, MAX_EVENT_BYTES, MAX_PAGE, MAX_WAIT_SECONDS
+from rating_ledger.adapters.service.context import Service, TheService, allowed
+from rating_ledger.adapters.service.limits import MAX_BATCH, MAX_EVENT_BYTES
 from rating_ledger.adapters.store.tokens import Token, hash_of
-from rating_ledger.domain.errors import BadInput, Conflict, NotFound
+from rating_ledger.domain.errors import BadInput, NotFound
 from rating_ledger.domain.events import EVENT_TYPES, Event, MatchFinished, parse_event, parse_event_json
-from rating_ledger.domain.values import LAST_POSITION
 from rating_ledger.projections.views.receipts import Receipt
 
 router = APIRouter(prefix="/v1", tags=["events"])
@@ -39,25 +32,10 @@ class BatchAnswer:
     problem: Problem | None = None
 
 
-FeedEvent: Any = None
-for _model in get_args(Event):
-    _added: dict[str, Any] = {"position": int, "recorded_at": datetime, "actor": str}
-    _recorded = create_model(f"Recorded{_model.__name__}", __base__=_model, **_added)
-    FeedEvent = _recorded if FeedEvent is None else FeedEvent | _recorded
-
-
-@dataclass(frozen=True)
-class Feed:
-    """`next` is the `after` of the following request."""
-
-    events: list[FeedEvent]
-    next: int
-
-
 def _documented(schema: dict[str, Any]) -> dict[str, Any]:
     """These routes read their own bodies, to answer for each event and to be quick."""
     body = {"required": True, "content": {"application/json": {"schema": schema}}}
-    return {"requestBody": body, "security": [{"HTTPBearer": []}]}
+    return {"requestBody": body, "security": [{"HTTPBearer": ["ingest"]}]}
 
 
 @router.post(
@@ -78,7 +56,7 @@ async def post_event(request: Request) -> Response:
     except (BadInput, HTTPException):
         await _sender(service, request)
         raise
-    (outcome,) = await service.committer.submit([event], token_hash)
+    (outcome,) = await service.submit([event], token_hash)
     if isinstance(outcome, Exception):
         return _problem(outcome).response()
     return Response(outcome[1], 200 if outcome[0] else 201, media_type="application/json")
@@ -107,51 +85,9 @@ async def post_batch(request: Request, service: TheService) -> Response:
             events.append(_permitted(parse_event(item), token))
         except (BadInput, HTTPException) as error:
             refused[index] = _batch_answer(error)
-    outcomes = iter(await service.committer.submit(events, token_hash) if events else ())
+    outcomes = iter(await service.submit(events, token_hash) if events else ())
     answers = [refused.get(index) or _batch_answer(next(outcomes)) for index in range(len(items))]
     return Response(b"[%b]" % b",".join(answers), media_type="application/json")
-
-
-@router.get("/events", response_model=Feed)
-async def feed(
-    request: Request,
-    service: TheService,
-    token: Reader,
-    after: Annotated[int, Query(ge=0, le=LAST_POSITION)] = 0,
-    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = MAX_PAGE,
-    wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for an event.")] = 0,
-) -> Response:
-    """The events that follow a position, with no gaps."""
-    watcher, ledger = service.watcher, service.ledger
-    if after > (head := await watcher.shared("head", lambda: ledger.position)):
-        raise Conflict(f"after: the log ends at position {head}. Was this ledger restored from an older backup?")
-    if wait and after == head:
-        leaving = asyncio.create_task(_departure(request))
-        try:
-            with deadline.paused():
-                await watcher.wait(after, wait, leaving)
-            if leaving.done():
-                return Response(status_code=499)
-        finally:
-            leaving.cancel()
-    page = await watcher.shared((after, limit), partial(_feed_page, ledger, after, limit))
-    if wait and token not in (await watcher.shared("tokens", ledger.live_tokens)).values():
-        allowed(None, "read")  # It was revoked during the wait.
-    return Response(page, media_type="application/json")
-
-
-async def _departure(request: Request) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
-
-
-def _feed_page(ledger: Ledger, after: int, limit: int) -> bytes:
-    records = ledger.events(after, limit)
-    events = [
-        {"position": r.position, "recorded_at": r.recorded_at, "actor": r.actor} | r.event.model_dump(exclude_none=True)
-        for r in records
-    ]
-    return to_json(Feed(events, records[-1].position if records else after))
 
 
 async def _sender(service: Service, request: Request, trusting: bool = False) -> tuple[str, Token]:

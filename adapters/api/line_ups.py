@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BeforeValidator, Field
 from starlette.concurrency import run_in_threadpool
 
@@ -73,23 +73,20 @@ MaybeNumber = Annotated[float | None, BeforeValidator(lambda text: text or None)
 Preset = Literal["classic", "tiered", "glicko2", "openskill", "ladder"]
 
 
-def _calculator_options(
+@router.get("/calculator", response_model=Calculation)
+def calculator(
     service: TheService,
+    rating: float,
+    opponent: float,
+    result: Result,
     k: MaybeNumber = None,
     rules: Annotated[Preset, Query(description='A preset, or "ladder" for the rules in force.')] = "classic",
     kit: str = "",
     games: int = 0,
     deviation: MaybeNumber = None,
     opponent_deviation: MaybeNumber = None,
-) -> dict[str, Any]:
-    chosen = service.ledger.rules().of(kit) if rules == "ladder" or kit else RuleSet.preset(rules)
-    return {"k": k, "rules": chosen, "games": games, "deviation": deviation, "opponent_deviation": opponent_deviation}
-
-
-CalculatorOptions = Annotated[dict[str, Any], Depends(_calculator_options)]
-
-
-@router.get("/calculator", response_model=Calculation)
-async def calculator(rating: float, opponent: float, result: Result, options: CalculatorOptions) -> Response:
+) -> Response:
     """One duel between imagined players: by default, plain Elo. A `kit` means its rules on this ladder."""
-    return answer(calculate(rating, opponent, result, **options))
+    chosen = service.ledger.rules().of(kit) if rules == "ladder" or kit else RuleSet.preset(rules)
+    deviations = {"deviation": deviation, "opponent_deviation": opponent_deviation}
+    return answer(calculate(rating, opponent, result, k, rules=chosen, games=games, **deviations))

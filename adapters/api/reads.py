@@ -9,15 +9,16 @@ from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from rating_ledger.adapters.ledger.effects import Effect
+from rating_ledger.adapters.ledger.histories import RecentMatches
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.ledger.reading import RulesEntry, Season
+from rating_ledger.adapters.ledger.reading import RulesEntry, ScheduledSeason, Season
 from rating_ledger.adapters.ledger.seasons import SeasonTable
 from rating_ledger.adapters.ledger.trials import MAX_CANDIDATES, Sweep
 from rating_ledger.adapters.service.answers import answer
 from rating_ledger.adapters.service.bodies import Body, BoundedRoute
 from rating_ledger.adapters.service.context import TOKEN_OPTIONAL, Reader, Service, TheService, Viewer
-from rating_ledger.adapters.service.limits import MAX_PAGE
+from rating_ledger.adapters.service.limits import MAX_PAGE, MAX_PROFILES, MAX_RECENT
 from rating_ledger.adapters.store.tokens import Token
 from rating_ledger.domain.events import FlagKind
 from rating_ledger.domain.rules import RuleSet
@@ -62,12 +63,13 @@ async def leaderboard(
     kit: str | None = None,
     limit: Limit = 25,
     offset: Offset = 0,
-    around: str | None = None,
+    around: Annotated[str | None, Query(description="A player's id or exact name, to centre the page on.")] = None,
+    tiers: Annotated[bool, Query(description="Also count the players in each tier.")] = False,
     at: At = None,
     known_at: KnownAt = None,
 ) -> Response:
     """A page of a kit's board, or of the overall one."""
-    page = {"limit": limit, "offset": offset, "around": around, "at": at, "known_at": _known(known_at)}
+    page = {"limit": limit, "offset": offset, "around": around, "tiers": tiers, "at": at, "known_at": _known(known_at)}
     return answer(await now_or_replayed(service, viewer, Ledger.leaderboard, kit or None, public=not viewer, **page))
 
 
@@ -87,6 +89,7 @@ async def standings(
 
 @router.get("/kits", response_model=list[str])
 def kits(service: TheService) -> Response:
+    """The kits that have a standing, or a match that is not voided."""
     return answer(service.ledger.kits())
 
 
@@ -98,10 +101,40 @@ async def find_players(service: TheService, viewer: Viewer, q: Id, limit: Limit 
 
 @router.get("/players/{player:id}", response_model=Profile | PublicProfile, openapi_extra=TOKEN_OPTIONAL)
 async def player(service: TheService, viewer: Viewer, player: str, at: At = None, known_at: KnownAt = None) -> Response:
-    """Without a token, unplaced ratings are left out."""
+    """A player, by id or exact display name. Without a token, unplaced ratings are left out."""
     clocks = {"at": at, "known_at": _known(known_at)}
     profile = await now_or_replayed(service, viewer, Ledger.player, player, public=not viewer, **clocks)
     return answer(profile if viewer else public_profile(profile))
+
+
+@dataclass(frozen=True)
+class ShownProfiles:
+    players: dict[str, Profile | PublicProfile]
+    missing: dict[str, str]
+
+
+@router.get("/profiles", response_model=ShownProfiles, openapi_extra=TOKEN_OPTIONAL)
+def profiles(
+    service: TheService,
+    viewer: Viewer,
+    player: Annotated[list[Id], Query(min_length=1, max_length=MAX_PROFILES, description="Repeat it for each.")],
+) -> Response:
+    """Many players, by id or exact display name. `missing` says why any of them has no profile."""
+    found = service.ledger.players(*player)
+    shown = {asked: profile if viewer else public_profile(profile) for asked, profile in found.players.items()}
+    return answer(ShownProfiles(shown, found.missing))
+
+
+@router.get("/recent/{player:id}", response_model=RecentMatches)
+async def recent_matches(
+    service: TheService,
+    player: str,
+    kit: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_RECENT)] = 10,
+    offset: Offset = 0,
+) -> Response:
+    """A player's latest matches, newest first, as the public sees them."""
+    return answer(await service.visitors.run(Ledger.recent_matches, player, kit or None, limit=limit, offset=offset))
 
 
 def explained(ledger: Ledger, /, viewer: Token | None, match_id: str, **clocks: Any) -> Explanation | PublicExplanation:
@@ -135,17 +168,31 @@ async def statements(
 
 @router.get("/seasons", response_model=list[Season])
 def seasons(service: TheService) -> Response:
+    """The seasons that have ended, oldest first."""
     return answer(service.ledger.seasons())
+
+
+@router.get("/schedule", response_model=list[ScheduledSeason])
+def schedule(service: TheService) -> Response:
+    """The seasons that are set to end, soonest first."""
+    return answer(service.ledger.schedule())
 
 
 @router.get("/seasons/{season:id}", response_model=SeasonTable, openapi_extra=TOKEN_OPTIONAL)
 async def season(
-    service: TheService, viewer: Viewer, season: str, kit: str | None = None, limit: Limit = 25, offset: Offset = 0
+    service: TheService,
+    viewer: Viewer,
+    season: str,
+    kit: str | None = None,
+    limit: Limit = 25,
+    offset: Offset = 0,
+    min_games: Annotated[
+        int, Query(ge=0, le=LAST_POSITION, description="Leave out anyone with fewer games that season.")
+    ] = 0,
 ) -> Response:
     """A season's final table as awarded, and as since corrected."""
-    return answer(
-        await service.lane(viewer, is_past=True).run(Ledger.season, season, kit or None, limit=limit, offset=offset)
-    )
+    page: dict[str, Any] = {"limit": limit, "offset": offset, "min_games": min_games}
+    return answer(await service.lane(viewer, is_past=True).run(Ledger.season, season, kit or None, **page))
 
 
 def _watched(
@@ -190,6 +237,7 @@ def rules(service: TheService, kit: str | None = None) -> Response:
 
 @router.get("/rules/history", response_model=list[RulesEntry])
 def rules_history(service: TheService, _: Reader) -> Response:
+    """Every rule set that has been recorded, and when it applied."""
     return answer(service.ledger.rules_history())
 
 
@@ -213,7 +261,7 @@ def _whatif(ledger: Ledger, request: WhatIfRequest) -> WhatIfAnswer:
 @router.post("/whatif", response_model=WhatIfAnswer)
 async def whatif(service: TheService, _: Reader, request: WhatIfRequest) -> Response:
     """Replay the history under each named rule set, beside the current rules."""
-    return answer(await service.staff.run(_whatif, request))
+    return answer(await service.audits.run(_whatif, request))
 
 
 class SweepRequest(Body):
@@ -227,17 +275,17 @@ class SweepRequest(Body):
 async def sweep(service: TheService, _: Reader, request: SweepRequest) -> Response:
     """Try every combination of some settings, ranked by how well they predict."""
     return answer(
-        await service.staff.run(Ledger.sweep, request.grid, request.base, holdout=request.holdout, kit=request.kit)
+        await service.audits.run(Ledger.sweep, request.grid, request.base, holdout=request.holdout, kit=request.kit)
     )
 
 
 @router.get("/checkpoint", response_model=Checkpoint)
 async def checkpoint(service: TheService, _: Reader, results: bool = True) -> Response:
     """The `results` hash takes a reading of the whole log. Without it, the answer comes at once."""
-    return answer(await (service.staff.run(Ledger.checkpoint) if results else run_in_threadpool(service.ledger.head)))
+    return answer(await (service.audits.run(Ledger.checkpoint) if results else run_in_threadpool(service.ledger.head)))
 
 
 @router.post("/verify", response_model=Verification)
 async def verify(service: TheService, _: Reader, checkpoint: Checkpoint | None = None) -> Response:
     """Check the chain, any checkpoint given, and all derived data."""
-    return answer(await service.staff.run(Ledger.verify, checkpoint))
+    return answer(await service.audits.run(Ledger.verify, checkpoint))

@@ -4,14 +4,14 @@ from typing import Any, ClassVar, Self
 
 from fastapi import APIRouter, Response
 from pydantic import Field, JsonValue, model_validator
+from pydantic_core import to_json
 
 from rating_ledger.adapters.ledger.effects import Effect
 from rating_ledger.adapters.ledger.ledger import Ledger
-from rating_ledger.adapters.service.answers import answer
 from rating_ledger.adapters.service.bodies import Body, BoundedRoute
 from rating_ledger.adapters.service.context import Admin, Ingester, Service, TheService
+from rating_ledger.adapters.service.lanes import Lane
 from rating_ledger.adapters.service.limits import MAX_BATCH
-from rating_ledger.adapters.store.tokens import Token
 from rating_ledger.domain.events import FlagKind
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import DEFAULT_KIT, Id, Points, Position, Reason, Time
@@ -27,6 +27,10 @@ class Ruling(Body):
     previewed_at: Position | None = Field(None, description="Refuse with 409 if that dry run no longer holds.")
     event_id: Id | None = Field(None, description="Makes a retry harmless, even after a later ruling.")
 
+    @property
+    def may_be_long(self) -> bool:
+        return self.method in ("end_season", "apply_rules", "merge", "retract")
+
 
 class Filtered(Ruling):
     player: Id | None = None
@@ -36,6 +40,10 @@ class Filtered(Ruling):
     since: Time | None = None
     until: Time | None = None
     meta: dict[Id, Id | int | float | bool] | None = None
+
+    @property
+    def may_be_long(self) -> bool:
+        return any((self.kit, self.since, self.until, self.meta))
 
 
 class Void(Filtered):
@@ -135,6 +143,14 @@ class EndSeason(Ruling):
     at: Time | None = None
 
 
+class ScheduleSeason(Ruling):
+    """Set or move the time at which a season ends. With `at` null, call that off."""
+
+    method = "schedule_season"
+    season: Id
+    at: Time | None
+
+
 class ApplyRules(Ruling):
     """Change the rules from a time on, or for all history."""
 
@@ -145,19 +161,26 @@ class ApplyRules(Ruling):
     reason: Reason | None = None
 
 
-def _carry_out(ledger: Ledger, ruling: Ruling, actor: str) -> Effect:
+def carry_out(ledger: Ledger, ruling: Ruling, actor: str) -> Effect:
     arguments = dict(ruling)
     effect: Effect = getattr(ledger, ruling.method)(*arguments.pop("match_ids", ()), **arguments, actor=actor)
     return effect
 
 
-async def rule(service: Service, token: Token, ruling: Ruling) -> Effect:
-    return await (service.staff if ruling.dry_run else service.writer).run(_carry_out, ruling, token.name)
+def lane_for(service: Service, ruling: Ruling) -> Lane:
+    previews, commits = (service.audits, service.jobs) if ruling.may_be_long else (service.staff, service.rulings)
+    return previews if ruling.dry_run else commits
+
+
+def _as_json(ledger: Ledger, ruling: Ruling, actor: str) -> bytes:
+    """It comes back from the lane many times faster than the changes would."""
+    return to_json(carry_out(ledger, ruling, actor))
 
 
 def _add_route(path: str, model: Any) -> None:
     async def route(service: TheService, token: Admin, ruling: model) -> Response:
-        return answer(await rule(service, token, ruling))
+        effect = await lane_for(service, ruling).run(_as_json, ruling, token.name)
+        return Response(effect, media_type="application/json")
 
     router.post(path, response_model=Effect, name=model.method, description=model.__doc__)(route)
 
@@ -165,6 +188,7 @@ def _add_route(path: str, model: Any) -> None:
 for _model in (Void, Reinstate, Correct, Adjust, Retract, Ban, Unban, Merge, Dismiss):
     _add_route(f"/{_model.method}", _model)
 _add_route("/seasons", EndSeason)
+_add_route("/schedule", ScheduleSeason)
 _add_route("/rules", ApplyRules)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from rating_ledger.adapters.cli.options import (
     DEFAULT_DB,
@@ -12,18 +12,19 @@ from rating_ledger.adapters.cli.options import (
     Json,
     Kit,
     KnownAt,
-    Player,
     group,
     opened,
     text,
     time,
     when,
 )
-from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say, table
+from rating_ledger.adapters.cli.output import emit, moment, save_csv, say, table
 from rating_ledger.adapters.files.columns import columns
 from rating_ledger.projections.views.boards import Entry, Leaderboard, Profile
+from rating_ledger.projections.views.naming import count
 from rating_ledger.projections.views.receipts import plus_minus, points, rank_name
 from rating_ledger.projections.views.standings import Standing
+from rating_ledger.projections.views.wording import next_steps
 
 app = group()
 
@@ -53,15 +54,27 @@ def leaderboard(
 def show_entries(entries: list[Entry]) -> None:
     decimals = any(entry.rating % 1 for entry in entries)
     rows = [
-        (e.rank, e.player, e.name, f"{e.rating:.{decimals:d}f}", plus_minus(e.deviation), rank_name(e.tier, e.division))
+        (
+            e.rank,
+            e.player,
+            e.name,
+            f"{e.rating:.{decimals:d}f}",
+            plus_minus(e.deviation),
+            rank_name(e.tier, e.division),
+            e.games,
+            e.form,
+        )
         for e in entries
     ]
-    table([">#", "Player", "Name", ">Rating", ">Deviation", "Tier"], rows)
+    table([">#", "Player", "Name", ">Rating", ">Deviation", "Tier", ">Games", "Form"], rows)
 
 
 def show_board(board: Leaderboard) -> None:
     say(f"{board.kit or 'Overall'}: {count(board.total, 'placed player')}", bold=True)
     show_entries(board.entries)
+    if absent := board.absent:
+        placement = f" ({absent.placement})" if absent.placement else ""
+        say(f"That player is {absent.reason}{placement}, so this is the end of the board.")
     if not board.total:
         say("Nobody has finished placement. `rating-ledger standings` shows everyone.")
 
@@ -78,10 +91,10 @@ def standings(
     """List every standing, placed or not, banned or not."""
     with opened(db) as ledger:
         found = ledger.standings(at=time(at), known_at=when(known_at), rules=rules)
-    if csv:
-        save_csv(csv, db, columns(found, Standing), json)
-    if json or not csv:
-        emit(found, json, _show_standings)
+        if csv:
+            save_csv(csv, db, columns(found, Standing), json)
+        if json or not csv:
+            emit(found, json, lambda _: _show_standings(found, ledger.names({each.player for each in found})))
 
 
 def _record(s: Standing) -> tuple[object, ...]:
@@ -94,21 +107,28 @@ def _record(s: Standing) -> tuple[object, ...]:
     )
 
 
-def _show_standings(found: list[Standing]) -> None:
+def _show_standings(found: list[Standing], names: dict[str, str]) -> None:
     if not found:
         say("No standings yet. Add results with `rating-ledger import` or `rating-ledger record`.")
     rows = [
-        (s.kit, s.player, *_record(s), "banned" if s.banned else "" if s.placed else "unplaced")
+        (s.kit, s.player, names.get(s.player), *_record(s), "banned" if s.banned else "" if s.placed else "unplaced")
         for s in sorted(found, key=lambda s: (s.kit, -s.rating))
     ]
-    table(["Kit", "Player", ">Rating", ">Deviation", "Tier", ">Games", "W-L-D", ""], rows)
+    table(["Kit", "Player", "Name", ">Rating", ">Deviation", "Tier", ">Games", "W-L-D", ""], rows)
 
 
 @app.command(epilog="Example: rating-ledger player ada --known-at yesterday")
-def player(player: Player, at: At = None, known_at: KnownAt = None, db: Db = DEFAULT_DB, json: Json = False) -> None:
-    """Show a player's standing and rank in every kit."""
+def player(
+    players: Annotated[list[str], Argument(metavar="PLAYER...", help="Their ids, or their exact display names.")],
+    at: At = None,
+    known_at: KnownAt = None,
+    db: Db = DEFAULT_DB,
+    json: Json = False,
+) -> None:
+    """Show a player's standing and rank in every kit. With several, --json prints a list."""
     with opened(db) as ledger:
-        emit(ledger.player(player, at=time(at), known_at=when(known_at)), json, _show_profile)
+        found = [ledger.player(each, at=time(at), known_at=when(known_at)) for each in players]
+    emit(found if found[1:] else found[0], json, lambda _: list(map(_show_profile, found)))
 
 
 def _show_profile(profile: Profile) -> None:
@@ -127,7 +147,7 @@ def _show_profile(profile: Profile) -> None:
             kit.rank,
             *_record(kit),
             "idle, so off the board" if kit.hidden else "" if kit.placed else kit.placement or "unplaced",
-            f"{points(kit.points_to_next_tier)} to {kit.next_tier}" if kit.points_to_next_tier else "",
+            next_steps(kit),
             moment(kit.last_played),
         )
         for kit in profile.kits

@@ -3,10 +3,11 @@
 from itertools import zip_longest
 
 from rating_ledger.adapters.cli.effects import show_changes
-from rating_ledger.adapters.cli.output import count, moment, say, table
+from rating_ledger.adapters.cli.output import moment, say, table
 from rating_ledger.adapters.ledger.trials import Sweep
 from rating_ledger.domain.rule_tables import settings_in_words
 from rating_ledger.projections.views.comparison import Comparison, Leader, Summary, WhatIf
+from rating_ledger.projections.views.naming import Names, count
 from rating_ledger.projections.views.receipts import points
 from rating_ledger.projections.views.wording import figure, summary_rows
 
@@ -27,11 +28,11 @@ def show_sweep(sweep: Sweep) -> None:
     say()
 
 
-def show_whatif(result: WhatIf) -> None:
+def show_whatif(result: WhatIf, names: Names) -> None:
     everyone = [result.current, *result.candidates]
     table(["Measure", *(f">{summary.name}" for summary in everyone)], summary_rows(everyone))
     for candidate in result.candidates:
-        _show_comparison(result.current, candidate)
+        _show_comparison(result.current, candidate, names)
     if len(result.candidates) > 1 and result.current.quality.matches:
         say()
         ranked = sorted(everyone, key=lambda summary: summary.quality.log_loss or 0)
@@ -39,7 +40,7 @@ def show_whatif(result: WhatIf) -> None:
         say(f"By log loss, best at predicting first: {losses}.", bold=True)
 
 
-def _show_comparison(current: Summary, candidate: Comparison) -> None:
+def _show_comparison(current: Summary, candidate: Comparison, names: Names) -> None:
     def section(title: str) -> None:
         say()
         say(f"{candidate.name}: {title}", bold=True)
@@ -49,14 +50,14 @@ def _show_comparison(current: Summary, candidate: Comparison) -> None:
         say(f"  {settings_in_words({key: new})}, was {settings_in_words({key: old}).partition('=')[2]}")
     if candidate.biggest_movers:
         section("biggest movers")
-        show_changes(candidate.biggest_movers)
+        show_changes(candidate.biggest_movers, names)
     if current.top_ten or candidate.top_ten:
         section("top ten")
         places = {leader.player: place for place, leader in enumerate(current.top_ten, 1)}
         rows = []
         for place, (old, new) in enumerate(zip_longest(current.top_ten, candidate.top_ten), 1):
             was = places.get(new.player) if new else place
-            rows.append((place, *_leader(old), *_leader(new), _move(was, place)))
+            rows.append((place, *_leader(old, names), *_leader(new, names), _move(was, place)))
         table([">#", "Now", ">Rating", "Would be", ">Rating", ">Move"], rows)
     if any(move.before or move.after for move in candidate.tier_moves):
         section("standings by tier, from (down) and to (across)")
@@ -80,5 +81,5 @@ def _move(was: int | None, place: int) -> str:
     return "" if was == place else f"{was - place:+}"
 
 
-def _leader(leader: Leader | None) -> tuple[str, str]:
-    return (leader.player, points(leader.rating)) if leader else ("", "")
+def _leader(leader: Leader | None, names: Names) -> tuple[str, str]:
+    return (names(leader.player), points(leader.rating)) if leader else ("", "")

@@ -1,13 +1,17 @@
 """What the ruling commands share: their options, and showing who moved."""
 
 from collections.abc import Callable
+from functools import partial
 from inspect import Signature, signature
 from typing import TYPE_CHECKING, Any
 
 from rating_ledger.adapters.cli.options import DEFAULT_DB, Actor, Db, DryRun, Json, PreviewedAt, opened
-from rating_ledger.adapters.cli.output import count, emit, say, table
+from rating_ledger.adapters.cli.output import emit, moment, say, table
+from rating_ledger.domain.events import Recorded
+from rating_ledger.projections.views.naming import Name, Names, count
 from rating_ledger.projections.views.receipts import points
 from rating_ledger.projections.views.standings import Change
+from rating_ledger.projections.views.wording import event_in_words
 
 if TYPE_CHECKING:
     from rating_ledger.adapters.ledger.effects import Effect
@@ -26,7 +30,7 @@ def ruling(rule: Callable[..., "Effect"]) -> Callable[..., None]:
     ) -> None:
         with opened(db, actor) as ledger:
             effect = rule(ledger, {"dry_run": dry_run, "previewed_at": previewed_at}, **own)
-        emit(effect, json, _show_effect)
+            emit(effect, json, partial(_show_effect, Names(ledger.names)))
 
     own, shared = (list(signature(each).parameters.values()) for each in (rule, command))
     command.__name__, command.__doc__ = rule.__name__, rule.__doc__
@@ -35,41 +39,59 @@ def ruling(rule: Callable[..., "Effect"]) -> Callable[..., None]:
     return command
 
 
-def show_changes(changes: list[Change], most: int = 40) -> None:
+def show_changes(changes: list[Change], names: Names, most: int = 40) -> None:
     def shown(rating: float | None) -> str:
         return "none" if rating is None else points(rating)
 
     rows = [
-        (c.player, c.kit, shown(c.before), shown(c.after), points(c.delta, "+") * bool(c.delta), c.note)
+        (
+            c.player,
+            names.get(c.player),
+            c.kit,
+            shown(c.before),
+            shown(c.after),
+            points(c.delta, "+") if c.delta else "",
+            c.note,
+        )
         for c in changes[:most]
     ]
-    table(["Player", "Kit", ">Before", ">After", ">Change", ""], rows)
+    table(["Player", "Name", "Kit", ">Before", ">After", ">Change", ""], rows)
     if changes[most:]:
         say(f"... and {len(changes) - most:,} more. --json lists them all.")
 
 
-def show_people(effect: "Effect") -> None:
-    lists = {
-        "Matches": effect.matches,
-        "Notify, as they played": effect.opponents,
-        "Notify, as their tier changed": effect.changed_tier,
+def record_in_words(record: Recorded, names: Names) -> str:
+    by = f"by {record.actor}, {moment(record.recorded_at)} UTC, at position {record.position}"
+    return f"{event_in_words(record.event, names.with_id)}, {by}."
+
+
+def show_people(effect: "Effect", names: Names) -> None:
+    lists: dict[str, tuple[list[str], Name]] = {
+        "Matches": (effect.matches, str),
+        "Void already": (effect.already_void, str),
+        "Notify, as they played": (effect.opponents, names),
+        "Notify, as their tier changed": (effect.changed_tier, names),
     }
-    for label, items in lists.items():
+    for label, (items, name) in lists.items():
         if items:
-            say(f"{label} ({len(items):,}): {', '.join(items[:30])}{', ...' if items[30:] else ''}")
+            say(f"{label} ({len(items):,}): {', '.join(map(name, items[:30]))}{', ...' if items[30:] else ''}")
     if others := set(effect.notify).difference(effect.opponents, effect.changed_tier):
         say(f"{count(len(others), 'other player')} only moved.")
 
 
-def _show_effect(effect: "Effect") -> None:
+def _show_effect(names: Names, effect: "Effect") -> None:
     if not (effect.appended or effect.changes or effect.matches):
+        for record in effect.already[:5]:
+            say(record_in_words(record, names))
         return say("That is already so: nothing was appended." if effect.duplicates else "No match fits.")
-    show_changes(effect.changes)
-    show_people(effect)
+    for event in effect.events[:3]:
+        say(event_in_words(event, names.with_id))
+    show_changes(effect.changes, names)
+    show_people(effect, names)
     moved, events = count(len(effect.changes), "standing"), count(effect.appended, "event")
     if not effect.appended:
         return say(f"That is already so, since position {effect.position}: nothing was appended now.", bold=True)
     if effect.dry_run:
-        say(f"Dry run: {events} would change {moved}. Nothing was written.", bold=True)
+        say(f"Dry run: {events} would be appended, changing {moved}. Nothing was written.", bold=True)
         return say(f"To commit only if this still holds, replace --dry-run with --previewed-at {effect.position}.")
     return say(f"Appended {events}, changing {moved}. The log is at position {effect.position}.", bold=True)

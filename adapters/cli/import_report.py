@@ -2,15 +2,18 @@
 
 from rating_ledger.adapters.cli.boards import show_entries
 from rating_ledger.adapters.cli.effects import show_changes
-from rating_ledger.adapters.cli.output import count, say
+from rating_ledger.adapters.cli.output import say
 from rating_ledger.adapters.files.headings import listed
 from rating_ledger.adapters.files.staging import Reading
 from rating_ledger.adapters.ledger.import_check import ImportReport
+from rating_ledger.projections.views.naming import Names, count
 
 _MOST_SHAPES = 6
 
 
-def show_report(report: ImportReport) -> None:
+def show_report(names: Names, report: ImportReport) -> None:
+    for entry in [*(report.top_ten or ()), *(report.top_ten_before or ())]:
+        entry.name = names.get(entry.player)
     for reading in report.readings:
         _show_reading(reading)
     for problem in report.problems[:20]:
@@ -23,7 +26,7 @@ def show_report(report: ImportReport) -> None:
     say(f"{verb} {count(report.appended, 'event')}; {rest}. The log is at position {report.position:,}.", bold=True)
     if report.changes:
         say(f"{count(len(report.changes), 'standing')} would change:")
-        show_changes(report.changes, most=20)
+        show_changes(report.changes, names, most=20)
     if report.top_ten_before:
         say("The top ten is now:")
         show_entries(report.top_ten_before)

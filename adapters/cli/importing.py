@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -28,6 +29,7 @@ from rating_ledger.adapters.cli.output import emit, working
 from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput, NotFound, quoted
+from rating_ledger.projections.views.naming import Names
 
 app = group()
 Files = Annotated[
@@ -103,12 +105,13 @@ def import_files(
         from rating_ledger.adapters.cli.following import follow_standard_input
 
         with opened(db, actor, create=True) as ledger:
-            return emit(follow_standard_input(ledger, kit), json, show_report)
-    with _importing_into(db, actor, files, dry_run) as ledger, working() as work:
-        report = ledger.import_files(
-            *files, options=options, skip_invalid=skip_invalid, rejects=rejects, dry_run=dry_run, work=work
-        )
-    return emit(report, json, show_report)
+            return emit(follow_standard_input(ledger, kit), json, partial(show_report, Names(ledger.names)))
+    with _importing_into(db, actor, files, dry_run) as ledger:
+        with working() as work:
+            report = ledger.import_files(
+                *files, options=options, skip_invalid=skip_invalid, rejects=rejects, dry_run=dry_run, work=work
+            )
+        return emit(report, json, partial(show_report, Names(ledger.names)))
 
 
 @app.command(epilog="Example: rating-ledger import-ratings players.csv --at 2025-03-01 --games 50")
@@ -155,18 +158,11 @@ def import_ratings(
         twins=twins,
     )
     ratings = RatingsOptions(games, source_start, skip_default, overwrite, deviation, season_games)
-    with _importing_into(db, actor, files, dry_run) as ledger, working() as work:
-        report = ledger.import_ratings(
-            *files,
-            at=time(at) or at,
-            how=ratings,
-            options=options,
-            skip_invalid=skip_invalid,
-            rejects=rejects,
-            dry_run=dry_run,
-            work=work,
-        )
-    emit(report, json, show_report)
+    how: dict[str, Any] = {"options": options, "skip_invalid": skip_invalid, "rejects": rejects, "dry_run": dry_run}
+    with _importing_into(db, actor, files, dry_run) as ledger:
+        with working() as work:
+            report = ledger.import_ratings(*files, at=time(at) or at, how=ratings, work=work, **how)
+        emit(report, json, partial(show_report, Names(ledger.names)))
 
 
 def _repeated(items: list[str] | None, flag: str, example: str) -> dict[str, list[str]]:

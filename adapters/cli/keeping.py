@@ -11,12 +11,13 @@ from pydantic import TypeAdapter, ValidationError
 from typer import Argument
 
 from rating_ledger.adapters.cli.options import DEFAULT_DB, Actor, Db, DryRun, Json, group, opened, text
-from rating_ledger.adapters.cli.output import count, emit, print_json, say, working
+from rating_ledger.adapters.cli.output import emit, print_json, say, working
 from rating_ledger.adapters.files.source import Source
 from rating_ledger.adapters.files.writing import new_file
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput
+from rating_ledger.projections.views.naming import count
 
 app = group()
 

@@ -28,6 +28,7 @@ _MODULES = {
     "predicting": "calc predict balance",
     "keeping": "verify checkpoint rebuild backup export restore forget",
     "service": "serve token matchmake",
+    "streaming": "changes consume",
 }
 _HELP = """An event-sourced rating ledger. Try `rating-ledger demo` first.
 

@@ -33,6 +33,7 @@ Csv = Annotated[Path | None, text('Write CSV to a file, or with "-" print it.', 
 Actor = Annotated[str | None, text("Who is recorded as doing this. Default: your login name.", "NAME")]
 Kit = Annotated[str | None, text("A game mode.", "KIT", "--kit")]
 Player = Annotated[str, Argument(metavar="PLAYER", help="A player's id.")]
+NamedPlayer = Annotated[str, Argument(metavar="PLAYER", help="A player's id, or their exact display name.")]
 At = Annotated[str | None, text("Stop at this moment of play.", "TIME")]
 Dated = Annotated[str | None, text("When it happened. Default: now.", "TIME")]
 KnownAt = Annotated[str | None, text("Use only what was recorded by this time or position.", "WHEN")]

@@ -34,10 +34,6 @@ def moment(at: datetime | None) -> str:
     return "" if at is None else at.isoformat(" ", "seconds").removesuffix("+00:00")
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Plain aligned columns, never cut or wrapped, so that they can be pasted. Empty columns are left out.
 
@@ -65,7 +61,7 @@ def print_json(result: Any) -> None:
     sys.stdout.buffer.write(text.encode() + b"\n")
 
 
-def emit(result: Any, as_json: bool, show: Callable[[Any], None]) -> None:
+def emit(result: Any, as_json: bool, show: Callable[[Any], object]) -> None:
     if as_json:
         print_json(result)
     else:

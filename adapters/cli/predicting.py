@@ -1,5 +1,6 @@
 """calc, predict and balance."""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -24,6 +25,7 @@ from rating_ledger.adapters.files.rules import Rules
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.values import DEFAULT_KIT
 from rating_ledger.projections.views.calculator import Calculation, Result, calculate
+from rating_ledger.projections.views.naming import Names
 from rating_ledger.projections.views.prediction import Prediction
 from rating_ledger.projections.views.receipts import plus_minus, points
 
@@ -78,7 +80,8 @@ def predict(
         raise BadInput("Name players who each play alone, or give every side: --side ada,ben --side cy,dee.")
     sides = [[player] for player in players or ()] + list(map(players_in, side or ()))
     with opened(db) as ledger:
-        emit(ledger.predict(sides, kit or DEFAULT_KIT, neutral=neutral, at=time(at)), json, _show_prediction)
+        found = ledger.predict(list(map(ledger.ids_of, sides)), kit or DEFAULT_KIT, neutral=neutral, at=time(at))
+        emit(found, json, partial(_show_prediction, Names(ledger.names)))
 
 
 @app.command(epilog="Example: rating-ledger balance ada ben cy dee eve fay --party ada,ben --kit trios")
@@ -93,22 +96,22 @@ def balance(
     json: Json = False,
 ) -> None:
     """Split players into the fairest sides."""
-    parties = list(map(players_in, party or ()))
     with opened(db) as ledger:
+        parties = [ledger.ids_of(players_in(each)) for each in party or ()]
         found = ledger.balance(
-            players or (), kit or DEFAULT_KIT, parties=parties, sides=sides, neutral=neutral, at=time(at)
+            ledger.ids_of(players or ()), kit or DEFAULT_KIT, parties=parties, sides=sides, neutral=neutral, at=time(at)
         )
-    emit(found, json, _show_prediction)
+        emit(found, json, partial(_show_prediction, Names(ledger.names)))
 
 
-def _show_prediction(prediction: Prediction) -> None:
+def _show_prediction(names: Names, prediction: Prediction) -> None:
     rows = []
     for number, side in enumerate(prediction.sides, 1):
         heading = [str(number), f"{side.chance:.1%}", points(side.strength)]
         for each in side.players:
             stakes = (points(change, "+") for change in (each.win, each.draw, each.loss))
             note = "" if each.placed and each.games else "unplaced" if each.games else "new"
-            rows.append((*heading, each.player, points(each.rating), plus_minus(each.deviation), *stakes, note))
+            rows.append((*heading, names(each.player), points(each.rating), plus_minus(each.deviation), *stakes, note))
             heading = ["", "", ""]
     outcomes = (">Win", ">Draw", ">Loss") if len(prediction.sides) == 2 else (">First", ">All tied", ">Last")
     table([">Side", ">Chance", ">Strength", "Player", ">Rating", ">Deviation", *outcomes, ""], rows)

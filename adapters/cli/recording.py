@@ -103,6 +103,7 @@ def _show_receipt(receipt: Receipt) -> None:
     rows = [
         (
             p.player,
+            p.name,
             *(points(p.before), points(p.after), points(p.change, "+")),
             plus_minus(p.deviation),
             rank_name(p.tier, p.division),
@@ -111,7 +112,7 @@ def _show_receipt(receipt: Receipt) -> None:
         )
         for p in receipt.players
     ]
-    table(["Player", ">Before", ">After", ">Change", ">Deviation", "Tier", "Placement", ""], rows)
+    table(["Player", "Name", ">Before", ">After", ">Change", ">Deviation", "Tier", "Placement", ""], rows)
 
 
 @app.command(epilog="Example: rating-ledger tick --at 2025-03-01")

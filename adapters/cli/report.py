@@ -11,6 +11,7 @@ from plotly.offline import get_plotlyjs
 from rating_ledger.adapters.ledger.trials import Sweep
 from rating_ledger.domain.rule_tables import settings_in_words
 from rating_ledger.projections.views.comparison import Comparison, Summary, WhatIf
+from rating_ledger.projections.views.naming import Names
 from rating_ledger.projections.views.receipts import points
 from rating_ledger.projections.views.wording import summary_rows
 
@@ -18,9 +19,9 @@ _COLOURS = ["#7b7f86", "#1b64b4", "#d9730d", "#2b8a5b", "#9750c4", "#c23b4b"]
 _MOST_TRIALS = 32
 
 
-def report_html(result: WhatIf, sweep: Sweep | None) -> str:
+def report_html(result: WhatIf, sweep: Sweep | None, names: Names) -> str:
     templates = Environment(loader=PackageLoader("rating_ledger.adapters.cli"), autoescape=True)
-    templates.filters |= {"points": points, "settings": settings_in_words}
+    templates.filters |= {"points": points, "settings": settings_in_words, "name": names}
     charts = [
         (title, figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
         for title, figure in _charts(result, sweep)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rating_ledger.adapters.cli.effects import ruling, show_changes, show_people
+from rating_ledger.adapters.cli.effects import record_in_words, ruling, show_changes, show_people
 from rating_ledger.adapters.cli.options import (
     DEFAULT_DB,
     NEGATIVE_NUMBERS,
@@ -31,13 +31,13 @@ from rating_ledger.adapters.cli.options import (
     text,
     time,
 )
-from rating_ledger.adapters.cli.output import count, emit, moment, say
+from rating_ledger.adapters.cli.output import emit, say
 from rating_ledger.adapters.cli.sides import changes_to_sides, sides_of
 from rating_ledger.adapters.ledger.arguments import RulingOptions
 from rating_ledger.adapters.ledger.effects import Effect
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.errors import BadInput
-from rating_ledger.projections.views.wording import event_in_words
+from rating_ledger.projections.views.naming import Names, count
 
 app = group()
 OfPlayer = Annotated[str | None, text("All matches of this player.", "PLAYER", "--player")]
@@ -230,11 +230,12 @@ def look_up(
     """Show what a ruling did when it was made."""
     with opened(db) as ledger:
         effect, (record,) = ledger.ruling(position), ledger.events(position - 1, 1)
+        names = Names(ledger.names)
 
-    def show(effect: Effect) -> None:
-        say(f"{event_in_words(record.event)}, by {record.actor}, {moment(record.recorded_at)} UTC.", bold=True)
-        show_changes(effect.changes)
-        show_people(effect)
-        say(f"It appended {count(effect.appended, 'event')}, and changed {count(len(effect.changes), 'standing')}.")
+        def show(effect: Effect) -> None:
+            say(record_in_words(record, names), bold=True)
+            show_changes(effect.changes, names)
+            show_people(effect, names)
+            say(f"It appended {count(effect.appended, 'event')}, and changed {count(len(effect.changes), 'standing')}.")
 
-    emit(effect, json, show)
+        emit(effect, json, show)

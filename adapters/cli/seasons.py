@@ -1,4 +1,4 @@
-"""season end, list and show."""
+"""season end, schedule, list and show."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,9 +14,12 @@ from rating_ledger.adapters.cli.options import (
     Kit,
     group,
     opened,
+    text,
     time,
 )
-from rating_ledger.adapters.cli.output import count, emit, moment, save_csv, say, table
+from rating_ledger.adapters.cli.output import emit, moment, save_csv, say, table
+from rating_ledger.domain.errors import BadInput
+from rating_ledger.projections.views.naming import count
 from rating_ledger.projections.views.receipts import points, rank_name
 
 if TYPE_CHECKING:
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
     from rating_ledger.adapters.ledger.ledger import Ledger
     from rating_ledger.adapters.ledger.seasons import SeasonTable
 
-app, seasons = group(), group(help="End, list and show seasons.")
+app, seasons = group(), group(help="End, schedule, list and show seasons.")
 app.add_typer(seasons, name="season")
 Name = Annotated[str, Argument(metavar="NAME", help="The season's name.")]
 
@@ -47,13 +50,30 @@ def end(
     return effect
 
 
+@seasons.command(epilog="Example: rating-ledger season schedule spring --at 2030-06-01T00:00:00Z")
+@ruling
+def schedule(
+    ledger: "Ledger",
+    options: "RulingOptions",
+    name: Name,
+    at: Annotated[str | None, text("When it is to end.", "TIME")] = None,
+    cancel: Annotated[bool, Option("--cancel", help="Call its end off.")] = False,
+) -> "Effect":
+    """Set or move the time at which a season ends. A running server then ends it, once."""
+    if cancel == (at is not None):
+        raise BadInput("Give either --at TIME or --cancel.")
+    return ledger.schedule_season(name, time(at), **options)
+
+
 @seasons.command("list")
 def list_seasons(db: Db = DEFAULT_DB, json: Json = False) -> None:
-    """List the seasons that have ended."""
+    """List the seasons that have ended, and say when the next are to."""
     with opened(db) as ledger:
-        found = ledger.seasons()
+        found, coming = ledger.seasons(), ledger.schedule()
     rows = [(season.season, moment(season.ended_at), season.position) for season in found]
     emit(found, json, lambda _: table(["Season", "Ended", ">Position"], rows) if rows else say("No season has ended."))
+    for each in coming:
+        say(f"{each.season} is to end at {moment(each.ends_at)} UTC.", err=json)
 
 
 @seasons.command(epilog="Example: rating-ledger season show spring --kit sword --csv rewards.csv")
@@ -63,13 +83,16 @@ def show(
     limit: Annotated[
         int | None, Option(min=0, help="Entries to show. Default: 25, or all with --csv or --json.")
     ] = None,
+    min_games: Annotated[int, Option(min=0, help="Leave out anyone with fewer games that season.")] = 0,
     csv: Csv = None,
     db: Db = DEFAULT_DB,
     json: Json = False,
 ) -> None:
     """Show a season's final table as awarded, beside the table as since corrected."""
     with opened(db) as ledger:
-        season = ledger.season(name, kit, limit=25 if limit is None and not (csv or json) else limit)
+        season = ledger.season(
+            name, kit, limit=25 if limit is None and not (csv or json) else limit, min_games=min_games
+        )
     if csv:
         from rating_ledger.adapters.files.columns import columns
         from rating_ledger.adapters.ledger.seasons import SeasonLine
@@ -91,13 +114,17 @@ def _show(season: "SeasonTable") -> None:
             *(
                 line.rank or "-",
                 shown(line.rating),
-                rank_name(line.tier, None),
+                rank_name(line.tier, line.division),
+                line.season_games,
+                shown(line.peak),
                 "differs" if line.player in differing else "",
             ),
         )
         for line in season.lines
     ]
-    table(["Player", "Name", ">Awarded #", ">Awarded", ">Corrected #", ">Corrected", "Tier", ""], rows)
+    table(
+        ["Player", "Name", ">Awarded #", ">Awarded", ">Corrected #", ">Corrected", "Tier", ">Games", ">Peak", ""], rows
+    )
     say(
         f"{count(len(differing), 'of these differs', 'of these differ')} from the table as awarded."
         if rows

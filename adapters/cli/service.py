@@ -1,5 +1,6 @@
 """serve, token and matchmake."""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,6 +11,7 @@ from rating_ledger.adapters.files.queue import read_queue
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.ledger.pairing import Pairings
 from rating_ledger.adapters.store.tokens import Scope
+from rating_ledger.projections.views.naming import Names
 
 app, tokens = group(), group(help="Create, list and revoke the service's tokens.")
 app.add_typer(tokens, name="token")
@@ -20,14 +22,19 @@ def serve(
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="The port to listen on.")] = 8000,
     ticks: Annotated[bool, Option(help="Append each day's DecayTick.")] = True,
+    title: Annotated[str, text("The ladder's name, for its pages.", "NAME")] = "Ladder",
+    root_path: Annotated[str, text("The path under which a proxy shows the site, such as /ranked.", "PATH")] = "",
+    cors_origin: Annotated[list[str] | None, text("A site that may call the open routes.", "ORIGIN")] = None,
     db: Db = DEFAULT_DB,
     json: Annotated[bool, Option("--json", hidden=True)] = False,
 ) -> None:
     """Serve the HTTP API and the web pages."""
     from rating_ledger.adapters.http.server import serve
+    from rating_ledger.adapters.web.site import Site
 
+    site = Site(title, root_path, cors_origin or ())
     with Ledger.open(db) as ledger:  # The service's own log says whether it is new.
-        serve(ledger, host, port, ticks)
+        serve(ledger, host, port, ticks, site)
 
 
 @tokens.command(epilog="Example: rating-ledger token create --scope ingest --name eu-1")
@@ -73,17 +80,23 @@ def matchmake(
 ) -> None:
     """Form matches of the players who wait. It records nothing."""
     with opened(db) as ledger:
-        emit(ledger.matchmake(read_queue(file), at=time(at)), json, _show_pairings)
+        emit(ledger.matchmake(read_queue(file), at=time(at)), json, partial(_show_pairings, Names(ledger.names)))
 
 
-def _show_pairings(result: Pairings) -> None:
-    rows = [(p.match_id, p.kit, " v ".join(map(", ".join, p.sides)), moment(p.starts_at)) for p in result.pairings]
+def _show_pairings(names: Names, result: Pairings) -> None:
+    names.load(
+        [*(p for each in result.pairings for side in each.sides for p in side), *(w.player for w in result.waiting)]
+    )
+    rows = [
+        (p.match_id, p.kit, " v ".join(", ".join(map(names, side)) for side in p.sides), moment(p.starts_at))
+        for p in result.pairings
+    ]
     table(["Match", "Kit", "Sides", "Starts"], rows)
     table(
         ["Still waiting", "Kit", ">Search range", ""],
-        [(w.player, w.kit, w.search_range, w.problem) for w in result.waiting],
+        [(names(w.player), w.kit, w.search_range, w.problem) for w in result.waiting],
     )
     if result.banned:
-        say(f"Banned, so not paired: {', '.join(result.banned)}")
+        say(f"Banned, so not paired: {', '.join(map(names, result.banned))}")
     if not (rows or result.waiting or result.banned):
         say("Nobody is waiting.")

@@ -1,20 +1,22 @@
 """flags, dismiss and suspects."""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 from rating_ledger.adapters.cli.effects import ruling
 from rating_ledger.adapters.cli.options import DEFAULT_DB, Db, Json, Reason, group, opened, span, text
-from rating_ledger.adapters.cli.output import count, emit, moment, say, table
+from rating_ledger.adapters.cli.output import emit, moment, say, table
 from rating_ledger.adapters.ledger.arguments import RulingOptions
 from rating_ledger.adapters.ledger.effects import Effect
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.domain.events import FlagKind
 from rating_ledger.projections.views.flags import Flag
+from rating_ledger.projections.views.naming import Names, count
 from rating_ledger.projections.views.receipts import points
 from rating_ledger.projections.views.suspects import Suspect
-from rating_ledger.projections.views.wording import listed
+from rating_ledger.projections.views.wording import listed, named
 
 app = group()
 Kind = Annotated[FlagKind | None, Option(help="Only flags of this kind.")]
@@ -44,12 +46,19 @@ def flags(
         found = ledger.flags(
             kind=kind, player=player, kit=kit, dismissed=dismissed, limit=limit, offset=offset, **span(since, until)
         )
-    headings = ["When (UTC)", "Flag", "Match", "Kit", "Players", "Why"]
-    emit(found, json, lambda _: table(headings, map(_flag_row, found)) if found else say("Nothing is flagged."))
+        emit(found, json, partial(_show_flags, Names(ledger.names)))
 
 
-def _flag_row(flag: Flag) -> tuple[str, ...]:
-    players, why = " v ".join(flag.players) if len(flag.players) == 2 else listed(flag.players), flag.detail
+def _show_flags(names: Names, found: list[Flag]) -> None:
+    names.load(player for flag in found for player in flag.players[:5])
+    table(["When (UTC)", "Flag", "Match", "Kit", "Players", "Why"], [_flag_row(flag, names) for flag in found])
+    if not found:
+        say("Nothing is flagged.")
+
+
+def _flag_row(flag: Flag, names: Names) -> tuple[str, ...]:
+    players = " v ".join(map(names, flag.players)) if len(flag.players) == 2 else named(flag.players, names)
+    why = flag.detail
     if record := flag.dismissal:
         why += f'; dismissed by {record.actor} at position {record.position}: "{vars(record.event)["reason"]}"'
     return moment(flag.at), flag.kind, flag.match_id, flag.kit, players, why
@@ -82,13 +91,13 @@ def suspects(
     """List accounts whose rating came from a few others. It points, and changes no rating."""
     with opened(db) as ledger:
         found = ledger.suspects(player=player, kit=kit, limit=limit, offset=offset, **span(since, until))
-    emit(found, json, _show_suspects)
+        emit(found, json, partial(_show_suspects, Names(ledger.names)))
 
 
-def _show_suspects(found: list[Suspect]) -> None:
+def _show_suspects(names: Names, found: list[Suspect]) -> None:
     for each in found:
         matches = count(len(each.matches), "match", "matches")
-        say(f"{each.player} in {each.kit}: {points(each.points, '+')} points from {matches}", bold=True)
+        say(f"{names.with_id(each.player)} in {each.kit}: {points(each.points, '+')} points from {matches}", bold=True)
         say(f"  {each.evidence}")
         say(f"  Matches: {listed(each.matches)}")
     hint = "To see what voiding would do: void --suspect PLAYER --kit KIT --reason TEXT --dry-run, with the same times."

@@ -25,6 +25,7 @@ from rating_ledger.adapters.files.rules import Rules
 from rating_ledger.domain.errors import BadInput
 from rating_ledger.domain.rule_tables import for_kit, settings_in_words
 from rating_ledger.domain.values import checked_id
+from rating_ledger.projections.views.naming import Names
 from rating_ledger.projections.views.standings import Change
 
 app = group()
@@ -66,6 +67,7 @@ def whatif(
         if swept:
             candidates = [(settings_in_words(swept.trials[0].settings), swept.best)]
         result = ledger.whatif(*candidates, kit=kit)
+        names = Names(ledger.names).load(result.players)
         if sum(entry.applies for entry in ledger.rules_history()) > 1:
             say("The rules have changed over time, but a candidate replaces them for all of it.", err=True)
     if write:
@@ -73,7 +75,7 @@ def whatif(
     if html:
         from rating_ledger.adapters.cli.report import report_html
 
-        save_text(html, db, lambda file: file.write(report_html(result, swept)))
+        save_text(html, db, lambda file: file.write(report_html(result, swept, names)))
     changes = [each.changes() for each in result.candidates] if csv or json else []
     if csv:
         labels = [each.name for each, found in zip(result.candidates, changes, strict=True) for _ in found]
@@ -85,7 +87,7 @@ def whatif(
         )
     if swept:
         show_sweep(swept)
-    return show_whatif(result)
+    return show_whatif(result, names)
 
 
 def _values(key: str, written: str, one: bool = False) -> list[Any]:

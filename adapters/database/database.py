@@ -2,8 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from threading import Lock
 from time import monotonic
@@ -16,9 +16,18 @@ from rating_ledger.adapters.database import forks, schema
 from rating_ledger.adapters.database.sql import Session
 from rating_ledger.domain.errors import BadInput, LedgerError, Locked, StoreError
 
+Begin = Callable[[], AbstractContextManager[Session]]
+
 REBUILD_HINT = "If derived data was removed, `rating-ledger rebuild` restores it"
+ANOTHER_JOB = "another long job, such as a rebuild or a season end,"
+_PATIENCE_SECONDS = 60
 _POOL: dict[str, Any] = {"pool_size": 8, "max_overflow": -1, "pool_use_lifo": True, "pool_reset_on_return": None}
 _migrating = Lock()  # Alembic keeps the running migration in a global.
+
+
+def within(session: Session) -> Begin:
+    """For work that begins transactions, to do it all in one that is open."""
+    return lambda: nullcontext(session)
 
 
 class Database(ABC):
@@ -42,17 +51,27 @@ class Database(ABC):
             yield session
 
     @contextmanager
-    def writing(self) -> Iterator[Session]:
-        """The only open write transaction, in any process. It is durable when the block ends."""
-        deadline = monotonic() + self.lock_timeout
+    def writing(self, patient: bool = False) -> Iterator[Session]:
+        """The only open write transaction, in any process. It is durable when the block ends.
+
+        A long job that has begun is `patient`, since giving up would waste all that it has done.
+        """
+        seconds = max(self.lock_timeout, _PATIENCE_SECONDS) if patient else self.lock_timeout
+        deadline = monotonic() + seconds
         with self._in_use():
-            if not self._writer.acquire(timeout=self.lock_timeout):
+            if not self._writer.acquire(timeout=seconds):
                 raise self._locked()
             try:
                 with self._write_transaction(deadline) as session:
                     yield session
             finally:
                 self._writer.release()
+
+    @contextmanager
+    def long_job(self) -> Iterator[Begin]:
+        """Be the only long job, in any process. It gives transactions for writing to what nobody else uses."""
+        with self._in_use(), self._long_job(monotonic() + self.lock_timeout) as begin:
+            yield begin
 
     def stored_format(self) -> int | None:
         """The ledger's format, or None if there is room for one. Anything else is refused untouched."""
@@ -92,6 +111,9 @@ class Database(ABC):
     @abstractmethod
     def _write_transaction(self, deadline: float) -> AbstractContextManager[Session]:
         """It takes the lock that other processes respect, unless the monotonic clock reaches `deadline` first."""
+
+    @abstractmethod
+    def _long_job(self, deadline: float) -> AbstractContextManager[Begin]: ...
 
     @abstractmethod
     def _names_in_use(self, session: Session) -> set[str]:
@@ -156,5 +178,5 @@ class Database(ABC):
                 connection.invalidate()
                 raise
 
-    def _locked(self) -> Locked:
-        return Locked(f"{self.name} was locked by another writer for {self.lock_timeout:g} s. Try again.")
+    def _locked(self, by: str = "another writer") -> Locked:
+        return Locked(f"{self.name} was locked by {by} for {self.lock_timeout:g} s. Try again.")

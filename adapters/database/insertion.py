@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import LargeBinary, Table, cast
 
+from rating_ledger.adapters.database.schema import in_copies
+
 Merge = Literal["replace", "add"] | None
 """What becomes of the other columns where the key exists. With None, that is an error."""
 
@@ -24,7 +26,7 @@ class Insertion(NamedTuple):
 
 
 @cache
-def insertion(table: Table, merge: Merge, dialect_name: str) -> Insertion:
+def insertion(table: Table, merge: Merge, dialect_name: str, copies: int) -> Insertion:
     module = import_module(f"sqlalchemy.dialects.{dialect_name}")
     dialect = module.dialect(paramstyle="qmark" if dialect_name == "sqlite" else "format")
     # Any failure ends the transaction, so SQLite is spared the journal by which it could undo one statement.
@@ -37,7 +39,7 @@ def insertion(table: Table, merge: Merge, dialect_name: str) -> Insertion:
             statement = statement.on_conflict_do_update(index_elements=keys, set_=updates)
         else:
             statement = statement.on_conflict_do_nothing()
-    into, _, rest = str(statement.compile(dialect=dialect)).partition(" VALUES ")
+    into, _, rest = in_copies(str(statement.compile(dialect=dialect)), copies).partition(" VALUES ")
     one_row, _, on_conflict = rest.partition(")")
     cells = [
         f"decode(r->>{i}, 'hex')" if isinstance(c.type, LargeBinary) else f"(r->>{i})::{c.type.compile(dialect)}"

@@ -1,74 +1,125 @@
-"""Creating the derived tables, with their indexes and view.
+"""Creating both copies of each derived table, with their indexes, and the views that show the live ones.
 
-Importing this attaches the indexes to the tables. That loads the PostgreSQL dialect, which a read is spared.
+A plain read does not import this, and so is spared loading the PostgreSQL dialect.
 """
 
-from sqlalchemy import DDL, Index, Select, cast, delete, event, false, inspect, null, select
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import DDL, Index, MetaData, Select, Table, cast, event, false, func, inspect, null, select, union_all
+from sqlalchemy.schema import CreateIndex
 
 from rating_ledger.adapters.database import schema
 from rating_ledger.adapters.database.grants import grant, grants_on
-from rating_ledger.adapters.database.schema import boards, chunks, standings
+from rating_ledger.adapters.database.schema import GROUPS, TWIN
 from rating_ledger.adapters.database.sql import Session
 
-_s = standings.c
-Index("ledger_chunks_in_order", chunks.c.kit, chunks.c.last_us, chunks.c.last_origin)
-Index("boards_in_order", boards.c.board, boards.c.score.desc(), boards.c.player)
-_has_level = _s.level.is_not(None)
-Index(
-    "ledger_standings_by_level",
-    _s.kit,
-    _s.level,
-    _s.last_played_us,
-    sqlite_where=_has_level,
-    postgresql_where=_has_level,
-)
+_laid_out = MetaData()
+_VIEWS_ON = """
+    SELECT DISTINCT view.oid::regclass::text, pg_get_viewdef(view.oid)
+    FROM pg_depend JOIN pg_rewrite rule ON rule.oid = objid JOIN pg_class view ON view.oid = rule.ev_class
+    WHERE refobjid = 'boards'::regclass AND view.relkind = 'v'
+"""
 
-_AS_STORED = "tier division games wins losses draws season_games placed last_played_us"
-_VIEW = select(
-    _s.player,
-    _s.kit,
-    _s.shown_rating.label("rating"),
-    *(_s[name] for name in _AS_STORED.split()),
-    _s.shown_deviation.label("deviation"),
-).where(_s.begun)
-_EMPTY_VIEW = select(*(cast(null(), c.type).label(c.name) for c in _VIEW.selected_columns)).where(false())
 
-for _table in schema.derived.tables.values():
-    for _blob in _table.info["blobs"]:
+def _index(table: Table, purpose: str, *columns: Any, where: Any = None) -> None:
+    name = f"{table.name.removesuffix(TWIN)}_{purpose}{TWIN if table.name.endswith(TWIN) else ''}"
+    Index(name, *columns, sqlite_where=where, postgresql_where=where)
+
+
+def _copy_of(table: Table, suffix: str) -> Table:
+    copy = table.to_metadata(_laid_out, name=table.name + suffix)
+    c = copy.c
+    if table is schema.chunks:
+        _index(copy, "in_order", c.kit, c.last_us, c.last_origin)
+    elif table is schema.standings:
+        _index(copy, "by_level", c.kit, c.level, c.last_played_us, where=c.level.is_not(None))
+    elif table is schema.entries:
+        _index(copy, "in_order", c.board, c.score.desc(), c.player, where=c.score.is_not(None))
+        _index(copy, "by_change", c.changed, c.player, c.board)
+    for blob in table.info["blobs"]:
         # PostgreSQL would compress each, and move even small ones to another table.
-        _plain = DDL(f"ALTER TABLE {_table} ALTER {_blob} SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)")  # type: ignore[no-untyped-call]
-        event.listen(_table, "after_create", _plain.execute_if(dialect="postgresql"))
+        plain = DDL(f"ALTER TABLE {copy} ALTER {blob} SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)")  # type: ignore[no-untyped-call]
+        event.listen(copy, "after_create", plain.execute_if(dialect="postgresql"))
+    return copy
 
 
-def reset(session: Session) -> None:
-    """Leave the derived tables empty, and as this version lays them out.
+_PAIRS = {table: (_copy_of(table, ""), _copy_of(table, TWIN)) for table in GROUPS}
 
-    Users' views, indexes and grants rest on them, and readers go on reading. So what is already right is only emptied.
+
+def tables_in(copies: int) -> list[Table]:
+    return [pair[bool(copies & GROUPS[table])] for table, pair in _PAIRS.items()]
+
+
+def _standings(table: Table) -> Select[Any]:
+    c, as_stored = table.c, "tier division games wins losses draws season_games placed last_played_us"
+    rating, deviation = c.shown_rating.label("rating"), c.shown_deviation.label("deviation")
+    return select(c.player, c.kit, rating, *(c[name] for name in as_stored.split()), deviation).where(c.begun)
+
+
+def _boards(table: Table) -> Select[Any]:
+    return select(table.c.player, table.c.board, table.c.score, table.c.rating).where(table.c.score.is_not(None))
+
+
+_VIEWS = {"standings": (schema.standings, _standings), "boards": (schema.entries, _boards)}
+
+
+def lay_out(session: Session, tables: Collection[Table]) -> set[str]:
+    """Give these tables this version's columns, and say which of all the derived tables then have them.
+
+    Users' views and grants rest on the ledger's views, and readers go on reading. So what is right is left alone.
     """
     connection = session.connection
-    present, needs_view = inspect(connection), False
-    for table in schema.derived.sorted_tables:
-        found = present.get_columns(table.name) if present.has_table(table.name) else []
-        if {column["name"] for column in found} >= set(table.columns.keys()):
-            session.rows(delete(table))
-            for index in table.indexes:
-                index.create(connection, checkfirst=True)
-            continue
-        if table is standings:
-            _define_view(session, _EMPTY_VIEW)  # It has to let go of the table, and cannot be dropped.
-            needs_view = True
-        grants = grants_on(connection, table.name)
+    present = inspect(connection)
+    found = present.get_multi_columns(filter_names=[*_laid_out.tables, "boards"])
+    columns = {name: {column["name"] for column in own} for (_, name), own in found.items()}
+    right = {name for name, table in _laid_out.tables.items() if columns.get(name, set()) >= set(table.columns.keys())}
+    wrong = [table for table in tables if table.name not in right]
+    if "boards" in columns:
+        _replace_table_of_boards(session)
+    if wrong:
+        _define_views(session, right)  # They have to let go of the tables, and cannot be dropped.
+    for table in wrong:
+        grants = grants_on(connection, table.name) or _grants_of_twin(session, table)
         table.drop(connection, checkfirst=True)
         table.create(connection)
         grant(connection, table.name, grants)
-    if needs_view or "standings" not in present.get_view_names():
-        _define_view(session, _VIEW)
-    family = schema.PROJECTION.partition(".")[0]
-    session.rows(delete(schema.tracking).where(schema.tracking.c.application_name.startswith(f"{family}.")))
+        right.add(table.name)
+    for index in (index for table in tables for index in table.indexes):
+        connection.execute(CreateIndex(index, if_not_exists=True))
+    if wrong or not _VIEWS.keys() <= set(present.get_view_names()):
+        _define_views(session, right)
+    return right
 
 
-def _define_view(session: Session, query: Select) -> None:  # type: ignore[type-arg]
-    definition = query.compile(session.connection, compile_kwargs={"literal_binds": True})
-    if not session.is_postgres:
-        session.send("DROP VIEW IF EXISTS standings")
-    session.send(f"CREATE {'OR REPLACE ' if session.is_postgres else ''}VIEW standings AS {definition}")
+def _grants_of_twin(session: Session, table: Table) -> list[tuple[str, str, bool]]:
+    twin = table.name.removesuffix(TWIN) if table.name.endswith(TWIN) else table.name + TWIN
+    return grants_on(session.connection, twin) or grants_on(session.connection, "board_counts")
+
+
+def _replace_table_of_boards(session: Session) -> None:
+    """It was a table in format 1. On PostgreSQL, users' views would hold on to that, so they are defined again."""
+    grants = grants_on(session.connection, "boards")
+    views = session.send(_VIEWS_ON) if session.is_postgres else []
+    session.send("ALTER TABLE boards RENAME TO ledger_old_boards" if session.is_postgres else "DROP TABLE boards")
+    _define_views(session, set())
+    grant(session.connection, "boards", grants)
+    for name, definition in views:
+        session.send(f"CREATE OR REPLACE VIEW {name} AS {definition}")
+    if session.is_postgres:
+        session.send("DROP TABLE ledger_old_boards")
+
+
+def _define_views(session: Session, usable: Collection[str]) -> None:
+    """Each shows whichever copy is live, so that a switch changes one row and waits for no reader."""
+    t = schema.tracking.c
+    copies = select(t.notification_id).where(t.application_name == schema.COPIES).scalar_subquery()
+    is_twin_live = func.coalesce(copies, 0).bitwise_and(schema.RATINGS) > 0
+    for name, (table, query_of) in _VIEWS.items():
+        pair = zip(_PAIRS[table], [~is_twin_live, is_twin_live], strict=True)
+        parts = [query_of(copy).where(is_live) for copy, is_live in pair if copy.name in usable]
+        empty = select(*(cast(null(), c.type).label(c.name) for c in query_of(table).selected_columns)).where(false())
+        definition = union_all(*parts or [empty]).compile(session.connection, compile_kwargs={"literal_binds": True})
+        if not session.is_postgres:
+            session.send(f"DROP VIEW IF EXISTS {name}")
+        session.send(f"CREATE {'OR REPLACE ' if session.is_postgres else ''}VIEW {name} AS {definition}")

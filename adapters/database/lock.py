@@ -11,7 +11,7 @@ POLL_SECONDS = 0.002
 
 
 @contextmanager
-def file_lock(database: Path, deadline: float) -> Iterator[None]:
+def file_lock(database: Path, deadline: float, suffix: str = ".lock") -> Iterator[None]:
     """SQLite before 3.51.3 can lose a commit that races another connection's checkpoint.
 
     Checkpoints run inside commits, so a lock held until the commit returns rules that out.
@@ -19,7 +19,7 @@ def file_lock(database: Path, deadline: float) -> Iterator[None]:
     from filelock import lock_descriptor, unlock_descriptor
 
     mode = database.stat().st_mode & 0o666 if database.exists() else 0o644
-    descriptor, left = os.open(f"{database}.lock", os.O_RDONLY | os.O_CREAT, mode), deadline - monotonic()
+    descriptor, left = os.open(f"{database}{suffix}", os.O_RDONLY | os.O_CREAT, mode), deadline - monotonic()
     try:
         while not lock_descriptor(descriptor, blocking=False):
             # The polls are counted too, since a caller's tests may have frozen the clock.
@@ -32,3 +32,8 @@ def file_lock(database: Path, deadline: float) -> Iterator[None]:
             unlock_descriptor(descriptor)
     finally:
         os.close(descriptor)
+
+
+def let_others_in() -> None:
+    """Between two turns of a long write, wait long enough for another writer to take the lock."""
+    Event().wait(2.5 * POLL_SECONDS)

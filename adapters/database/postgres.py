@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from threading import Event, Thread
 from time import monotonic
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import URL, event
 
 from rating_ledger.adapters.database.address import server_name, server_parameters
-from rating_ledger.adapters.database.database import REBUILD_HINT, Database
+from rating_ledger.adapters.database.database import ANOTHER_JOB, REBUILD_HINT, Begin, Database
 from rating_ledger.adapters.database.sql import Session
 from rating_ledger.domain.errors import BadInput, LedgerError, StoreError
 
@@ -33,6 +33,7 @@ _SETTINGS = {
 }
 _DURABLY = "SELECT set_config(name, 'on', false) FROM pg_settings WHERE name = 'synchronous_commit' AND setting = 'off'"
 _LOCK = "SELECT pg_advisory_xact_lock(hashtext('rating-ledger'), hashtext(current_schema()))"
+_JOB_LOCK = "SELECT pg_advisory_lock(hashtext('rating-ledger job'), hashtext(current_schema()))"
 _NAMES = """
     WITH own AS (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
     SELECT relname FROM pg_class, own WHERE relnamespace = own.oid
@@ -81,6 +82,28 @@ class PostgresDatabase(Database):
             with self._speaking(session):
                 yield session
             session.send("COMMIT")
+
+    @contextmanager
+    def _long_job(self, deadline: float) -> Iterator[Begin]:
+        """Its transactions hold up no writer. They run where its lock is, so that a job which has lost that fails."""
+
+        @contextmanager
+        def turn() -> Iterator[Session]:
+            with self._in_use():
+                # The planner takes tables that are being filled to be as empty as they were.
+                session.send("BEGIN; SET LOCAL enable_seqscan = off")
+                yield session.using(0)
+                session.send("COMMIT")
+
+        connection = self._engine.raw_connection()
+        connection.detach()  # Closing it lets the lock go.
+        with closing(connection):
+            session = Session(self._engine, connection)
+            try:
+                session.send(_JOB_LOCK)
+            except self._driver.errors.LockNotAvailable:
+                raise self._locked(ANOTHER_JOB) from None
+            yield turn
 
     @contextmanager
     def _speaking(self, session: Session) -> Iterator[None]:

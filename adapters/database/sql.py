@@ -5,6 +5,7 @@ them, and SQLAlchemy's work per execution would cost more than the database's.
 """
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import chain, islice
 from threading import Lock
@@ -17,6 +18,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from rating_ledger.adapters.database.insertion import Merge, insertion
+from rating_ledger.adapters.database.schema import in_copies
 
 _ROWS_IN_VALUES = 100
 _ROWS_IN_JSON = 1000
@@ -63,6 +65,13 @@ class Session:
         self._cursor: Any = connection.cursor()
         self._options = {"binary": True} if self.is_postgres else {}  # As text, the tape would come in hex.
         self._turn = Lock()
+        self.copies = 0  # The groups of derived tables whose twins it means by their names.
+
+    def using(self, copies: int) -> "Session":
+        """The same transaction, on other copies of the derived tables."""
+        other = copy(self)
+        other.copies = copies
+        return other
 
     @cached_property
     def connection(self) -> Connection:
@@ -80,7 +89,7 @@ class Session:
         ordered = [values.get(name, default) for name, default in parameters]
         if not self.is_postgres:
             ordered = [to_json(v).decode() if isinstance(v, list) else v for v in ordered]
-        return self.send(sql, ordered)
+        return self.send(in_copies(sql, self.copies), ordered)
 
     def value(self, statement: ClauseElement, **values: Any) -> Any:
         rows = self.rows(statement, **values)
@@ -103,7 +112,8 @@ class Session:
         self._write(table, rows, "add" if add else "replace")
 
     def _write(self, table: Table, rows: Iterable[Sequence[Any]], merge: Merge) -> None:
-        statement, rows, has_blobs = insertion(table, merge, self.dialect.name), iter(rows), table.info["blobs"]
+        statement = insertion(table, merge, self.dialect.name, self.copies)
+        rows, has_blobs = iter(rows), table.info["blobs"]
         # psycopg spends longer on each parameter than the server does on a cell of JSON.
         as_json = self.is_postgres and not has_blobs
         at_once, sent = _BLOBS_AT_ONCE if has_blobs else _ROWS_IN_JSON if as_json else _ROWS_IN_VALUES, 0

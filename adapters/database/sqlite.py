@@ -14,8 +14,8 @@ from sqlalchemy import URL
 
 from rating_ledger.adapters.database.address import file_path
 from rating_ledger.adapters.database.claims import Claim
-from rating_ledger.adapters.database.database import REBUILD_HINT, Database
-from rating_ledger.adapters.database.lock import file_lock
+from rating_ledger.adapters.database.database import ANOTHER_JOB, REBUILD_HINT, Begin, Database
+from rating_ledger.adapters.database.lock import file_lock, let_others_in
 from rating_ledger.adapters.database.sql import Session
 from rating_ledger.domain.errors import BadInput, LedgerError, StoreError
 
@@ -30,6 +30,7 @@ _SETTINGS = (
 )
 _UNPURGED = "FROM tracking WHERE application_name = 'unpurged'"
 _PAUSE_SECONDS = 0.2
+_JOB_LOCK = ".job.lock"
 _PERMISSION_HINT = "Check that it is a file, and that you may write to it and to its folder"
 
 
@@ -72,12 +73,24 @@ class SqliteDatabase(Database):
             session.send("COMMIT")
 
     @contextmanager
-    def _file_lock(self, deadline: float) -> Iterator[None]:
+    def _long_job(self, deadline: float) -> Iterator[Begin]:
+        @contextmanager
+        def turn() -> Iterator[Session]:
+            """A file has only one writer at a time, whatever it writes to."""
+            with self.writing(patient=True) as session:
+                yield session
+            let_others_in()
+
+        with self._file_lock(deadline, _JOB_LOCK):
+            yield turn
+
+    @contextmanager
+    def _file_lock(self, deadline: float, suffix: str = ".lock") -> Iterator[None]:
         with ExitStack() as held:
             try:
-                held.enter_context(file_lock(self.path, deadline))
+                held.enter_context(file_lock(self.path, deadline, suffix))
             except TimeoutError:
-                raise self._locked() from None
+                raise (self._locked(ANOTHER_JOB) if suffix == _JOB_LOCK else self._locked()) from None
             except OSError as error:
                 raise StoreError(f"{self.name}: {error}. {_PERMISSION_HINT}.") from error
             yield
@@ -86,7 +99,7 @@ class SqliteDatabase(Database):
     def _waiting_until(self, session: Session, deadline: float) -> Iterator[None]:
         """Another program may hold SQLite's own lock, and the time spent queueing counts towards the wait for it."""
         left = max(0, deadline - monotonic())
-        if left > 0.99 * self.lock_timeout:
+        if 0.99 * self.lock_timeout < left <= self.lock_timeout:
             yield
             return
         session.send(f"PRAGMA busy_timeout={left * 1000:.0f}")

@@ -29,13 +29,20 @@ class Rules(RuleSet):
                 text = file.read(_MAX_BYTES + 1)
             if len(text) > _MAX_BYTES:
                 raise BadInput(f"a rules file is at most {_MAX_BYTES:,} characters")
-            return cls.parse(tomllib.loads(text))
+            return cls.from_toml(text)
         except OSError as error:
             raise BadInput(f"{source}: {error.strerror}. Give a TOML file, or one of {', '.join(PRESETS)}.") from None
         except UnicodeError:
             raise BadInput(f"{source}: not UTF-8 text. Save it as UTF-8.") from None
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise BadInput(f"{source}: {error}") from None
+
+    @classmethod
+    def from_toml(cls, text: str) -> Self:
+        try:
+            return cls.parse(tomllib.loads(text))
+        except (ValueError, RecursionError) as error:
+            raise BadInput(str(error)) from None
 
     def to_toml(self) -> str:
         """Every key, each under a comment that explains it."""

@@ -74,6 +74,18 @@ class Gate:
         return None
 
 
+class UnderRoot:
+    """Takes the root path off a request, unless a proxy has done so."""
+
+    def __init__(self, app: ASGIApp, root_path: str) -> None:
+        self._app, self._root_path = app, root_path
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if f"{scope.get('path')}/".startswith(f"{self._root_path}/"):
+            scope["path"] = scope["path"].removeprefix(self._root_path) or "/"
+        await self._app(scope, receive, send)
+
+
 def _check_size(size: int, most: int) -> None:
     if size > most:
         raise HTTPException(413, f"This request's body may be at most {most:,} bytes.")

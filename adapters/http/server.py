@@ -14,13 +14,14 @@ from rating_ledger.adapters.http.app import create_app
 from rating_ledger.adapters.http.protocol import Protocol
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.service.telemetry import JsonLines, log
+from rating_ledger.adapters.web.site import Site
 from rating_ledger.domain.errors import BadInput
 
 _SHUTDOWN_SECONDS = 90  # Longer than a request may wait, and then sit with a stuck worker.
 _LEAVING_SECONDS = 5
 
 
-def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
+def serve(ledger: Ledger, host: str, port: int, ticks: bool, site: Site) -> None:
     """Until SIGTERM or Ctrl-C; then it stops listening, and answers every request that it has accepted."""
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
@@ -33,7 +34,7 @@ def serve(ledger: Ledger, host: str, port: int, ticks: bool) -> None:
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
     ledger.rules()  # Any rebuild after an upgrade happens now, not under some request's deadline.
-    app = create_app(ledger, ticks=ticks, processes=True)
+    app = create_app(ledger, ticks=ticks, processes=True, site=site)
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, TypedDict
 
 from rating_ledger.adapters.files.rules import Rules, RulesSource
-from rating_ledger.adapters.store.store import Transaction
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.errors import BadInput

@@ -1,21 +1,25 @@
 """Carrying out a ruling: as a preview, for real, or again with its first answer."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 
 from rating_ledger.adapters.engines import each_kit
 from rating_ledger.adapters.ledger.arguments import position_of
-from rating_ledger.adapters.ledger.drafts import Draft, Gather
+from rating_ledger.adapters.ledger.drafts import MOST_LISTED, Draft, Gather
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.codec import encode
 from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.projector import Projection
 from rating_ledger.adapters.store.recorder import now
-from rating_ledger.adapters.store.store import Store, Transaction
+from rating_ledger.adapters.store.store import Store
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.domain.admission import differences, subject_of
 from rating_ledger.domain.errors import BadInput, NotFound
 from rating_ledger.domain.events import (
     DecayTick,
+    Event,
     MatchCorrected,
     MatchFinished,
     MatchRuling,
@@ -29,9 +33,8 @@ from rating_ledger.domain.values import to_us
 from rating_ledger.projections.replay.difference import difference
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.windows import Window
-from rating_ledger.projections.standing_rows import StandingRow
 from rating_ledger.projections.tape.chunks import KitTape
-from rating_ledger.projections.views.standings import Change, changes_between
+from rating_ledger.projections.views.standings import Change, changes_in, in_order
 
 
 @dataclass
@@ -48,6 +51,9 @@ class Effect:
     # Who most needs to know. Anyone else in `notify` only moved.
     opponents: list[str] = field(default_factory=list)  # Those who played in `matches`, teammates too.
     changed_tier: list[str] = field(default_factory=list)
+    already_void: list[str] = field(default_factory=list)  # Not in `matches`: it only gives further grounds for these.
+    events: list[Event] = field(default_factory=list)  # The first hundred that it appends.
+    already: list[Recorded] = field(default_factory=list)  # The first hundred earlier events that made a part of it so.
 
 
 def carry_out(
@@ -58,34 +64,55 @@ def carry_out(
     previewed_at: int | None = None,
     event_id: str | None = None,
 ) -> Effect:
-    """A dry run and a commit do the same work; only the commit holds the lock and stores it."""
-    with store.reading() if dry_run else store.writing() as transaction:
-        draft = Draft(transaction, transaction.batch(), actor, event_id, now())
-        original = _gather_unless_retried(draft, gather)
-        if not original:
-            projection = _project(draft, previewed_at, dry_run)
+    """A dry run and a commit do the same work; only the commit takes the lock and stores it."""
+    drafting = _Drafting(gather, actor, event_id, previewed_at)
+    with _previewing(store, drafting.batch) if dry_run else store.storing(drafting.batch) as (transaction, rated):
+        draft, original = drafting.draft, drafting.original
+        already = transaction.log.records(set(draft.already) - {1}) if draft.already else []
     if not original:
         position = draft.batch.start if dry_run else draft.batch.position
-        return replace(_effect_of(draft, projection.changes()), position=position, dry_run=dry_run)
+        return replace(_effect_of(draft, rated.changes()), position=position, dry_run=dry_run, already=already)
     duplicates = original.duplicates + original.batch.size
     if dry_run:
-        return Effect(duplicates=duplicates, position=draft.batch.start, dry_run=True)
+        return Effect(duplicates=duplicates, position=draft.batch.start, dry_run=True, already=already)
     with store.reading() as transaction:
-        return replace(
-            _effect_of(original, _changes_made_by(transaction, original.batch)), appended=0, duplicates=duplicates
-        )
+        changes = _changes_made_by(transaction, original.batch)
+    return replace(_effect_of(original, changes), appended=0, duplicates=duplicates)
 
 
-def _project(draft: Draft, previewed_at: int | None, dry_run: bool) -> Projection:
-    transaction, batch = draft.transaction, draft.batch
-    is_already_so = draft.duplicates and not batch.size
-    if previewed_at is not None and not is_already_so:
-        position = position_of(transaction, previewed_at, "previewed_at")
-        check_preview(position, transaction.log.first_after(position, SPOIL_A_PREVIEW), draft.selected)
-    projection = Projection(batch, batch.start, transaction.tracked, transaction.sizes, preview=dry_run)
-    if batch.size and not dry_run:
-        projection.write()
-    return projection
+class _Drafting:
+    """A long job asks for the events again each time that it catches up."""
+
+    draft: Draft
+
+    def __init__(self, gather: Gather, actor: str, event_id: str | None, previewed_at: int | None) -> None:
+        self._gather, self._actor, self._event_id, self._previewed_at = gather, actor, event_id, previewed_at
+        self._now = now()
+        self._last: Draft | None = None
+        self.original: Draft | None = None  # The same ruling, if it has been made before.
+
+    def batch(self, transaction: Transaction) -> Batch:
+        if self._last and (draft := self._last.brought_up_to(transaction)):
+            known = len(draft.selected)
+            self._gather(draft)
+        else:
+            draft, known = Draft(transaction, transaction.batch(), self._actor, self._event_id, self._now), 0
+            self.original = _gather_unless_retried(draft, self._gather)
+        self.draft, self._last = draft, None if self.original else draft
+        if self.original:
+            return transaction.batch()
+        is_already_so = draft.duplicates and not draft.batch.size
+        if self._previewed_at is not None and not is_already_so:
+            position = position_of(transaction, self._previewed_at, "previewed_at")
+            check_preview(position, transaction.log.first_after(position, SPOIL_A_PREVIEW), draft.selected[known:])
+        return draft.batch
+
+
+@contextmanager
+def _previewing(store: Store, gather: Callable[[Transaction], Batch]) -> Iterator[tuple[Transaction, Projection]]:
+    with store.reading() as transaction:
+        batch = gather(transaction)
+        yield transaction, Projection(batch, batch.start, transaction.tracked, store.sizes, preview=True)
 
 
 def recorded_effect(transaction: Transaction, position: int) -> Effect:
@@ -97,10 +124,11 @@ def recorded_effect(transaction: Transaction, position: int) -> Effect:
     for record in records:
         event = record.event
         if isinstance(event, MatchRuling | MatchCorrected):
-            draft.selected.append(past.match(event.match_id))
-            draft.ruled_on.append(event.match_id)
+            draft.selected.append(match := past.match(event.match_id))
+            draft.note_ruling(match, event)
         draft.about = event.player if isinstance(event, PlayerRuling) else draft.about
         draft.batch.add(encode(event), event, record.actor)
+    draft.offered = [record.event for record in records[:MOST_LISTED]]
     return _effect_of(draft, _changes_made_by(transaction, draft.batch))
 
 
@@ -120,10 +148,13 @@ def _one_ruling(log: Log, position: int) -> list[Recorded]:
 
 def _effect_of(draft: Draft, changes: list[Change]) -> Effect:
     effect = Effect(changes, draft.ruled_on, [], draft.batch.size, draft.duplicates, draft.batch.position)
+    effect.already_void, effect.events = draft.already_void, draft.offered
     knows = set(draft.accounts.ids(draft.about) if draft.about else ())
     effect.changed_tier = sorted({change.player for change in changes if change.moves_tier} - knows)
     if draft.ruled_on:
-        played = {draft.accounts.of(player) for match in draft.selected for player in match.facts.players}
+        ruled_on = set(draft.ruled_on)
+        matches = (match.facts for match in draft.selected if match.facts.match_id in ruled_on)
+        played = {draft.accounts.of(player) for facts in matches for player in facts.players}
         effect.opponents = sorted(played - knows)
         effect.notify = sorted((played | {change.player for change in changes}) - knows)
     return effect
@@ -133,13 +164,13 @@ def _changes_made_by(transaction: Transaction, batch: Batch) -> list[Change]:
     """Of events that were stored long ago or just now: the tape replays what was known at any position."""
     old, new = (Timeline.of(transaction.calendar, position) for position in (batch.start, batch.position))
 
-    def pairs(engine: Engine, tape: KitTape) -> list[tuple[StandingRow, StandingRow]]:
+    def of_kit(engine: Engine, tape: KitTape) -> list[Change]:
         found = difference(engine, Window.whole(tape), old, new)
-        return list(found.pairs(tape.kit, tape.roster.players_in(found.after.slots)))
+        return list(changes_in(tape.kit, tape.roster.players_in(found.after.slots), found.before, found.after))
 
     reaches_every_kit = any(not isinstance(record.event, PlayerRuling) for record in batch.past.new_in_calendar)
     tapes = transaction.load() if reaches_every_kit else list(map(transaction.tapes.load, batch.editor.by_kit()))
-    return changes_between(chain.from_iterable(each_kit(tapes, pairs, passes=2)))
+    return in_order(chain.from_iterable(each_kit(tapes, of_kit, passes=2)))
 
 
 def _gather_unless_retried(draft: Draft, gather: Gather) -> Draft | None:

@@ -1,6 +1,7 @@
 """Forgetting players in place. It is the one change that is ever made to the log."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import tee
 from secrets import token_hex
@@ -10,10 +11,10 @@ from eventsourcing.persistence import StoredEvent
 from rating_ledger.adapters.database import schema
 from rating_ledger.adapters.ledger.scrubbing import Scrubber
 from rating_ledger.adapters.store.codec import encode
-from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.names import names_of, set_names
 from rating_ledger.adapters.store.recorder import now_us
-from rating_ledger.adapters.store.store import Store, Transaction
+from rating_ledger.adapters.store.store import Store
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.adapters.store.verify import Fault, linked
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput, NotFound, StoreError
@@ -56,7 +57,7 @@ def set_names_unless_forgotten(transaction: Transaction, display_names: Mapping[
 def forget(store: Store, players: Sequence[str], actor: str, dry_run: bool, work: Work) -> Forgetting:
     if not players:
         raise BadInput("Name the players to forget.")
-    with store.reading() if dry_run else store.writing() as transaction:
+    with store.reading() if dry_run else _alone(store) as transaction:
         ids, session = ids_to_forget(transaction, players), transaction.session
         scrubber = Scrubber(transaction.log, ids, names_of(session, ids).values())
         is_stored = bool(ids) and not dry_run
@@ -65,11 +66,20 @@ def forget(store: Store, players: Sequence[str], actor: str, dry_run: bool, work
             _rewrite(store, transaction, scrubber)
             _record(transaction, scrubber, actor)
             set_names(session, dict.fromkeys(ids))
-            store.rebuild(Log(session), work)
+            store.rebuild_in_place(session, work)
     if not dry_run:
         work.progress("Wiping free space", 0, None)
         store.database.purge()
     return Forgetting(ids, len(scrubber.positions), transaction.head + is_stored, dry_run)
+
+
+@contextmanager
+def _alone(store: Store) -> Iterator[Transaction]:
+    """A long job would go on writing the old ids to its spare tables."""
+    with store.reading():
+        pass  # Any rebuild after an upgrade is a long job too, and so comes first.
+    with store.database.long_job(), store.writing() as transaction:
+        yield transaction
 
 
 def _rewrite(store: Store, transaction: Transaction, scrubber: Scrubber) -> None:

@@ -12,7 +12,7 @@ from rating_ledger.adapters.files.parsing import Problem
 from rating_ledger.adapters.files.staging import Reading, Staged
 from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.codec import Encoded, decode
-from rating_ledger.adapters.store.store import Transaction
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain import kinds
 from rating_ledger.domain.admission import Clash
@@ -21,11 +21,10 @@ from rating_ledger.domain.events import RatingImported
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.values import DUSK_US, from_us, iso, to_us
 from rating_ledger.projections.records import Column
-from rating_ledger.projections.standing_rows import StandingRow
 from rating_ledger.projections.tape.chunks import KitTape
 from rating_ledger.projections.tape.roster import Roster
 from rating_ledger.projections.views.boards import Entry
-from rating_ledger.projections.views.standings import Change, changes_between
+from rating_ledger.projections.views.standings import NO_STANDING, Change, change_of, in_order, look_of
 
 Guard = Callable[[Transaction], Callable[[Encoded], None]]
 """It makes a further check, for events that would be new."""
@@ -119,8 +118,9 @@ def check(
         world = world_of(list(tapes.values()), timeline)
         report.top_ten = world.leaderboard(limit=10).entries
         if all(file.table and not file.reading.layout for file in staged):
-            old = {(row.player, row.kit): row for row in transaction.tables.all_rows()}
-            report.changes = changes_between((old.get((r.player, r.kit), StandingRow()), r) for r in world.all_rows())
+            old = {(row.player, row.kit): look_of(row) for row in transaction.tables.all_rows()}
+            looks = ((r.player, r.kit, old.get((r.player, r.kit), NO_STANDING), look_of(r)) for r in world.all_rows())
+            report.changes = in_order(change_of(player, kit, a, b) for player, kit, a, b in looks if a != b)
             report.top_ten_before = transaction.tables.leaderboard(limit=10).entries
     return report
 

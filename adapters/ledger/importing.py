@@ -7,12 +7,11 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from threading import Event
 from typing import Unpack
 
 from eventsourcing.persistence import Tracking
 
-from rating_ledger.adapters.database.lock import POLL_SECONDS
+from rating_ledger.adapters.database.lock import let_others_in
 from rating_ledger.adapters.database.schema import TAPE_AHEAD
 from rating_ledger.adapters.files.balances import stage_balances
 from rating_ledger.adapters.files.match_files import stage
@@ -142,7 +141,7 @@ def _commit(store: Store, staged: Sequence[Staged], report: ImportReport, actor:
             if batch.size and is_large:
                 # Rewriting the standings after every batch would cost more than all the rest.
                 batch.write()
-                transaction.tapes.amend(batch.editor.by_kit(), rosters)
+                transaction.tapes.save(transaction.tapes.amendments(batch.editor.by_kit(), rosters))
                 transaction.log.recorder.insert_tracking(Tracking(TAPE_AHEAD, batch.position))
             elif batch.size:
                 Projection(batch, batch.start, transaction.tracked, store.sizes).write()
@@ -150,7 +149,7 @@ def _commit(store: Store, staged: Sequence[Staged], report: ImportReport, actor:
         report.position = batch.position
         work.progress("Storing", report.appended + report.duplicates, total)
         if is_large:
-            Event().wait(2.5 * POLL_SECONDS)  # Long enough for a waiting writer to take the lock.
+            let_others_in()
 
 
 def _keep_rejects(staged: Sequence[Staged], folder: Path) -> None:

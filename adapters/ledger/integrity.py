@@ -23,7 +23,8 @@ from rating_ledger.adapters.ledger.scrubbing import Scrubber
 from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.names import all_names
 from rating_ledger.adapters.store.recorder import LogRow, Recorder, head_of
-from rating_ledger.adapters.store.store import Store, Transaction
+from rating_ledger.adapters.store.store import Store
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.adapters.store.verify import Fault, check_derived, linked
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput, Conflict, StoreError
@@ -155,7 +156,7 @@ def restore(store: Store, file: Path, work: Work) -> None:
             try:
                 _insert(Recorder.within(session), linked(read_archive(source, names)), work)
                 session.insert(schema.names, list(names.items()))
-                store.rebuild(Log(session), work)
+                store.rebuild_in_place(session, work)
             except (Fault, StoreError) as fault:
                 raise BadInput(f"{source.name}: {fault}") from None
     except BaseException:

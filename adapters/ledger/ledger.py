@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import getpass
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
@@ -29,13 +30,14 @@ from rating_ledger.adapters.ledger.arguments import (
     timeline_of,
 )
 from rating_ledger.adapters.store import names, tokens
-from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.recorder import Recorder, head_of, now
-from rating_ledger.adapters.store.store import Store, Transaction
+from rating_ledger.adapters.store.store import Store
 from rating_ledger.adapters.store.tokens import Scope, Token
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.adapters.work import QUIET, Work
 from rating_ledger.domain.admission import MATCH
-from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, quoted
+from rating_ledger.domain.calendar import BanSpell
+from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, nearest, quoted
 from rating_ledger.domain.events import DecayTick, Event, FlagKind, Recorded
 from rating_ledger.domain.values import DEFAULT_KIT, checked_id, to_us
 from rating_ledger.projections.tape.sizes import Sizes
@@ -49,7 +51,9 @@ if TYPE_CHECKING:
     from rating_ledger.adapters.ledger import (
         audit,
         effects,
+        feed,
         forgetting,
+        histories,
         importing,
         integrity,
         line_ups,
@@ -78,7 +82,7 @@ else:
     audit, effects, importing, integrity = lazy_modules(__package__, "audit effects importing integrity")
     pairing, replays, rulings, seasons = lazy_modules(__package__, "pairing replays rulings seasons")
     line_ups, selecting, trials, writing = lazy_modules(__package__, "line_ups selecting trials writing")
-    forgetting, watching = lazy_modules(__package__, "forgetting watching")
+    feed, forgetting, histories, watching = lazy_modules(__package__, "feed forgetting histories watching")
 
 
 class Ledger:
@@ -158,28 +162,24 @@ class Ledger:
     def append_many(self, events: Iterable[Event], *, actor: str | None = None) -> list[Receipt]:
         """Store and rate events in one transaction: if any is refused, none is stored."""
         actor = self._actor(actor)
-        signed = [(event, actor) for event in events]
-        with self._store.writing() as transaction:
-            return [
-                each for each in writing.append(transaction, signed, all_or_nothing=True) if isinstance(each, Receipt)
-            ]
+        answers = writing.append(self._store, [(event, actor) for event in events], all_or_nothing=True)
+        return [each for each in answers if isinstance(each, Receipt)]
 
-    def append_each(self, events: Iterable[Event | tuple[Event, str]]) -> list[Receipt | BadInput]:
-        """Like `append_many`, but each event is answered with a receipt or a refusal, and may come with its actor."""
+    def append_each(
+        self, events: Iterable[Event | tuple[Event, str]], *, players: bool = True
+    ) -> list[Receipt | BadInput]:
+        """Like `append_many`, but each event is answered with a receipt or a refusal, and may come with its actor.
+
+        With `players=False`, a receipt has only its position and whether it is a duplicate, which is quicker.
+        """
         signed = [each if isinstance(each, tuple) and len(each) == 2 else (each, self.actor) for each in events]
         for actor in {actor for _, actor in signed}:
             self._actor(actor)
-        with self._store.writing() as transaction:
-            return writing.append(transaction, signed)
+        return writing.append(self._store, signed, with_players=players)
 
-    def append_signed(self, events: Sequence[tuple[Event, str]]) -> list[Receipt | BadInput | None]:
-        """Like `append_each`, with `hash_of` a token in place of each actor. None means that it is not live."""
-        with self._store.writing() as transaction:
-            live = tokens.live_names(transaction.session, (digest for _, digest in events))
-            answers = iter(
-                writing.append(transaction, [(event, live[digest]) for event, digest in events if digest in live])
-            )
-        return [next(answers) if digest in live else None for _, digest in events]
+    def append_signed(self, events: Sequence[tuple[Event, str]]) -> list[Receipt | BadInput]:
+        """Like `append_each`, with `hash_of` a token in place of each actor. One that is not live gets `Revoked`."""
+        return writing.append(self._store, events, by_token=True)
 
     def tick(self, at: When | None = None, *, actor: str | None = None) -> Receipt:
         """Settle everyone's decay up to `at`, by default now."""
@@ -218,14 +218,15 @@ class Ledger:
         at: When | None = None,
         known_at: KnownAt | None = None,
         public: bool = False,
+        tiers: bool = False,
     ) -> Leaderboard:
-        """A page of a kit's board, or of the overall one; `around` centres it on a player."""
-        for name, value in (("kit", kit), ("around", around)):
-            if value is not None:
-                checked_id(value, name)
+        """A page of a kit's board, or of the overall one. `around` centres it on a player; `tiers` counts each tier."""
+        if kit is not None:
+            checked_id(kit, "kit")
         with self._store.reading() as transaction:
             view = _view(transaction, at, known_at, public=public)
-            board = view.leaderboard(kit, limit=limit, offset=offset, around=around)
+            around = None if around is None else reading.player_id(transaction, around, "around")
+            board = view.leaderboard(kit, limit=limit, offset=offset, around=around, tiers=tiers)
             reading.named(transaction.session, board.entries)
             return board
 
@@ -244,15 +245,25 @@ class Ledger:
 
     def standing(self, player: str, kit: str = DEFAULT_KIT) -> Standing:
         with self._store.reading() as transaction:
-            return transaction.tables.standing(checked_id(player, "player"), kit)
+            return transaction.tables.standing(reading.player_id(transaction, player), kit)
 
     def player(
         self, player: str, *, at: When | None = None, known_at: KnownAt | None = None, public: bool = False
     ) -> Profile:
         with self._store.reading() as transaction:
-            profile = _view(transaction, at, known_at, public=public).player(checked_id(player, "player"))
-            profile.name = names.names_of(transaction.session, [profile.player]).get(profile.player)
-            return profile
+            return reading.profile(transaction, _view(transaction, at, known_at, public=public), player)
+
+    def players(self, *players: str) -> reading.Profiles:
+        """Many profiles, as of one moment. A player who is unknown does not fail the rest."""
+        with self._store.reading() as transaction:
+            return reading.profiles(transaction, players)
+
+    def recent_matches(
+        self, player: str, kit: str | None = None, *, limit: int = 10, offset: int = 0
+    ) -> histories.RecentMatches:
+        """A player's latest matches in one kit or all, as the public sees them."""
+        with self._store.reading() as transaction:
+            return histories.recent_matches(transaction, player, kit, limit, offset)
 
     def replay(
         self, rules: RulesSource | None = None, *, at: When | None = None, known_at: KnownAt | None = None
@@ -260,6 +271,16 @@ class Ledger:
         """Every standing and board, worked out from the start. It writes nothing."""
         with self._store.reading() as transaction:
             return replays.world(transaction, timeline_of(transaction, at, known_at, rules))
+
+    def changes(
+        self, after: str | None = None, *, limit: int = 1000, only: feed.Only | None = None, wait: float = 0
+    ) -> feed.Changes:
+        """The standings that have changed since a cursor, as they are now; without one, all of them.
+
+        `only="tier"` leaves out those whose tier, division, placement and ban stayed. With nothing to give, it waits
+        for up to `wait` seconds. It raises `Conflict` if the consumer has to clear its copy and start again.
+        """
+        return feed.changes(self._store, after, limit, only, wait)
 
     def kits(self) -> list[str]:
         """Those that have a standing, or a match that is not voided."""
@@ -271,10 +292,27 @@ class Ledger:
         with self._store.reading() as transaction:
             return reading.seasons(transaction.calendar)
 
-    def season(self, season: str, kit: str | None = None, *, limit: int | None = None, offset: int = 0) -> SeasonTable:
-        """`limit` and `offset` choose a page of both tables; the differences are those of the players in either."""
+    def schedule(self) -> list[reading.ScheduledSeason]:
+        """The seasons that are set to end, soonest first."""
         with self._store.reading() as transaction:
-            return seasons.table(transaction, season, kit, limit, offset)
+            return list(starmap(reading.ScheduledSeason, transaction.calendar.schedule.items()))
+
+    def season(
+        self,
+        season: str,
+        kit: str | None = None,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        around: str | None = None,
+        min_games: int = 0,
+    ) -> SeasonTable:
+        """A season's final table as awarded, and as since corrected. The differences are among those on either page.
+
+        With `min_games`, anyone who played fewer that season is left out, and those below them move up.
+        """
+        with self._store.reading() as transaction:
+            return seasons.table(transaction, season, kit, limit, offset, min_games, around)
 
     def visibility(self, players: Iterable[str]) -> Visibility:
         """Which of these players' ratings the public may see."""
@@ -322,6 +360,16 @@ class Ledger:
         with self._store.writing(catch_up=False) as transaction:
             forgetting.set_names_unless_forgotten(transaction, display_names)
 
+    def player_id(self, text: str) -> str:
+        """The player who has this id, or else exactly this display name. A shared name is a `Conflict`."""
+        with self._store.reading() as transaction:
+            return reading.player_id(transaction, text)
+
+    def ids_of(self, texts: Iterable[str]) -> list[str]:
+        """`player_id` of each, for a line-up that someone typed. A text that is nobody's is a newcomer's id."""
+        with self._store.reading() as transaction:
+            return [reading.id_or_newcomer(transaction, text) for text in texts]
+
     def find_players(self, text: str, limit: int = 25, offset: int = 0) -> dict[str, str | None]:
         """Players whose id or display name contains `text`, with their names, the closest first."""
         check_counts(limit=limit, offset=offset)
@@ -342,11 +390,35 @@ class Ledger:
         with self._store.reading() as transaction:
             return transaction.log.after(after, limit)
 
+    def find_events(
+        self,
+        *,
+        types: Collection[str] = (),
+        actor: str | None = None,
+        text: str | None = None,
+        before: int | None = None,
+        limit: int = 50,
+    ) -> list[Recorded]:
+        """The latest events before a position that meet every filter. `text` is any part of one, or a display name."""
+        check_counts(limit=limit, before=before or 0)
+        with self._store.reading() as transaction:
+            return reading.find_events(transaction, types, actor, text, before, limit)
+
+    def bans(self, player: str) -> list[BanSpell]:
+        """Each `ban` of a player's account, oldest first, with its `unban` if there has been one."""
+        with self._store.reading() as transaction:
+            return transaction.calendar.spells_of(reading.player_id(transaction, player))
+
     def match_history(self, match_id: str) -> list[Recorded]:
         """A match as it was reported, then every ruling on it. Empty if it is unknown."""
         with self._store.reading() as transaction:
             found = transaction.log.about([MATCH + checked_id(match_id, "match_id")])
             return transaction.log.records(position for _, position in found)
+
+    def matches_like(self, match_id: str) -> list[str]:
+        """The few ids that a mistyped one is nearest to."""
+        with self._store.reading() as transaction:
+            return nearest(match_id, transaction.log.match_ids_like(checked_id(match_id, "match_id")))
 
     @property
     def notification_log(self) -> LocalNotificationLog:
@@ -359,6 +431,11 @@ class Ledger:
         """A match's arithmetic as first recorded and as it is now, and every ruling on it."""
         with self._store.reading() as transaction:
             return audit.explain(transaction, match_id, at, known_at)
+
+    def what_changed(self, match_id: str, most: int = 3) -> list[Recorded]:
+        """The latest events that have changed a match's facts or numbers since it was recorded, oldest first."""
+        with self._store.reading() as transaction:
+            return audit.what_changed(transaction, match_id, most)
 
     def statement(
         self,
@@ -396,6 +473,23 @@ class Ledger:
             timeline = timeline_of(transaction, at, known_at)
             return audit.statements(transaction, timeline, player, kit, vs, since, most_lines)
 
+    def history(
+        self,
+        player: str,
+        kit: str = DEFAULT_KIT,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        vs: str | None = None,
+        limit: int = 25,
+        offset: int = 0,
+        outline: int = 0,
+        public: bool = False,
+    ) -> histories.History:
+        """A page of a statement's lines, newest first. `outline` adds about so many lines of all of it, for a chart."""
+        with self._store.reading() as transaction:
+            return histories.history(transaction, player, kit, since, until, vs, limit, offset, outline, public)
+
     def flags(
         self,
         *,
@@ -404,11 +498,11 @@ class Ledger:
         kit: str | None = None,
         since: When | None = None,
         until: When | None = None,
-        dismissed: bool = False,
+        dismissed: bool | None = False,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Flag]:
-        """Matches that deserve a look, newest first; or with `dismissed`, those that have had one."""
+        """Matches that deserve a look, newest first; or with `dismissed`, those that have had one. None gives both."""
         with self._store.reading() as transaction:
             return watching.flags(transaction, kind, player, kit, since, until, dismissed, limit, offset)
 
@@ -529,12 +623,20 @@ class Ledger:
         """End a season at `at`, by default now. One that has already ended stays as it is."""
         return self._rule(lambda draft: rulings.end_season(draft, season, at), **options)
 
+    def schedule_season(self, season: str, at: When | None, **options: Unpack[RulingOptions]) -> Effect:
+        """Set or move the time at which a running server ends a season, or with None call that off."""
+        return self._rule(lambda draft: rulings.schedule_season(draft, season, at), **options)
+
+    def end_due_seasons(self, *, actor: str | None = None) -> Effect:
+        """End each season whose scheduled time has come. The service does this by itself."""
+        return self._rule(rulings.end_due_seasons, actor)
+
     # Rules
 
-    def rules(self) -> Rules:
-        """The rules now in force."""
+    def rules(self, *, at: When | None = None, known_at: KnownAt | None = None) -> Rules:
+        """The rules in force."""
         with self._store.reading() as transaction:
-            return Rules.load(transaction.calendar.rules)
+            return Rules.load(timeline_of(transaction, at, known_at).rules)
 
     def rules_history(self) -> list[reading.RulesEntry]:
         with self._store.reading() as transaction:
@@ -581,12 +683,9 @@ class Ledger:
     def rebuild(self, work: Work = QUIET) -> int:
         """Derive the tape and read tables again from the log alone, and give the position reached.
 
-        Readers see the old state until it is done; writers wait.
+        Results are taken meanwhile, and readers see the old state until it is done.
         """
-        with self._database.writing() as session:
-            log = Log(session)
-            self._store.rebuild(log, work)
-        return log.head.position
+        return self._store.rebuild(work)
 
     def head(self) -> integrity.Checkpoint:
         """The last position and its hash."""

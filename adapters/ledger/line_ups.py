@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from rating_ledger.adapters.engines import engine_for
-from rating_ledger.adapters.store.store import Transaction
 from rating_ledger.adapters.store.tables import Tables
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.domain import standing
 from rating_ledger.domain.balancing import Group, fairest
 from rating_ledger.domain.errors import BadInput, quoted

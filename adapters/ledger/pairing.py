@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from rating_ledger.adapters.store.store import Transaction
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.domain import kinds
 from rating_ledger.domain.balancing import Group, fair_enough
 from rating_ledger.domain.calendar import Moment

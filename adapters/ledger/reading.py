@@ -1,18 +1,22 @@
 """Reads that need no replay: seasons, the history of the rules, names and search."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from pydantic_core import to_json
+
 from rating_ledger.adapters.database.sql import Session
 from rating_ledger.adapters.store import search
-from rating_ledger.adapters.store.names import names_of
-from rating_ledger.adapters.store.store import Transaction
+from rating_ledger.adapters.store.names import names_of, players_named
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.domain.calendar import Calendar
-from rating_ledger.domain.events import Recorded, RulesChanged
+from rating_ledger.domain.errors import BadInput, Conflict, NotFound, quoted, suggest
+from rating_ledger.domain.events import EVENT_TYPES, Recorded, RulesChanged
 from rating_ledger.domain.rules import RuleSet
-from rating_ledger.domain.values import DAWN_US, from_us
-from rating_ledger.projections.views.boards import Entry
+from rating_ledger.domain.values import DAWN_US, checked_id, from_us
+from rating_ledger.projections.views.boards import Entry, Profile, View
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,20 @@ class Season:
     season: str
     ended_at: datetime
     position: int
+
+
+@dataclass(frozen=True)
+class ScheduledSeason:
+    season: str
+    ends_at: datetime
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """Both go by the id or name that was asked for. `missing` says why there is no profile."""
+
+    players: dict[str, Profile]
+    missing: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -56,6 +74,61 @@ def named(session: Session, entries: list[Entry]) -> list[Entry]:
     for entry in entries:
         entry.name = known.get(entry.player)
     return entries
+
+
+def player_id(transaction: Transaction, text: str, field: str = "player") -> str:
+    """An id always wins, and a name that two accounts share is refused."""
+    try:
+        transaction.tables.known(checked_id(text, field))
+    except NotFound:
+        accounts = sorted(set(map(transaction.calendar.accounts.of, players_named(transaction.session, text))))
+        if len(accounts) > 1:
+            ids = ", ".join(map(quoted, accounts[:5]))
+            raise Conflict(f"{len(accounts):,} players are named {quoted(text)}. Give an id, such as {ids}.") from None
+        if not accounts:
+            raise
+        return accounts[0]
+    return text
+
+
+def id_or_newcomer(transaction: Transaction, text: str) -> str:
+    return player_id(transaction, text) if players_named(transaction.session, checked_id(text, "player")) else text
+
+
+def profile(transaction: Transaction, view: View, player: str) -> Profile:
+    found = view.player(player_id(transaction, player))
+    found.name = transaction.names.get(found.player)
+    return found
+
+
+def profiles(transaction: Transaction, players: Iterable[str]) -> Profiles:
+    found, view = Profiles({}, {}), transaction.tables
+    for player in players:
+        try:
+            found.players[player] = profile(transaction, view, player)
+        except (NotFound, Conflict) as error:
+            found.missing[player] = str(error)
+    return found
+
+
+def find_events(
+    transaction: Transaction,
+    types: Collection[str],
+    actor: str | None,
+    text: str | None,
+    before: int | None,
+    limit: int,
+) -> list[Recorded]:
+    for name in set(types) - EVENT_TYPES.keys():
+        raise BadInput(f"types: {quoted(name)} is not an event type.{suggest(name, EVENT_TYPES)}")
+    for field, value in (("actor", actor), ("text", text)):
+        if value is not None:
+            checked_id(value, field)
+    texts = [
+        to_json(each).decode()[1:-1] for each in (text and [text, *players_named(transaction.session, text)]) or ()
+    ]
+    last = transaction.head if before is None else min(before - 1, transaction.head)
+    return transaction.log.latest([EVENT_TYPES[name] for name in types], actor, texts[:10], last, limit)
 
 
 def find_players(transaction: Transaction, text: str, limit: int, offset: int) -> dict[str, str | None]:

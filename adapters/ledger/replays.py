@@ -5,7 +5,7 @@ from functools import partial
 
 from rating_ledger.adapters.engines import engine_for, world_of
 from rating_ledger.adapters.ledger.arguments import timeline_of
-from rating_ledger.adapters.store.store import Transaction
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.trace import Trace

@@ -10,7 +10,7 @@ from rating_ledger.adapters.ledger.drafts import Draft, random_id
 from rating_ledger.adapters.ledger.selecting import Selection, statuses
 from rating_ledger.adapters.store.past import Past
 from rating_ledger.domain import rulings
-from rating_ledger.domain.admission import ADJUSTMENT, BAN, MatchStatus
+from rating_ledger.domain.admission import ADJUSTMENT, BAN, CLOCK_ALLOWANCE_US, MatchStatus
 from rating_ledger.domain.calendar import BanSpell
 from rating_ledger.domain.errors import BadInput, NotFound, quoted
 from rating_ledger.domain.events import (
@@ -23,9 +23,10 @@ from rating_ledger.domain.events import (
     RatingAdjusted,
     RulesChanged,
     SeasonEnded,
+    SeasonScheduled,
     checked,
 )
-from rating_ledger.domain.values import checked_id, from_us
+from rating_ledger.domain.values import checked_id, from_us, iso, to_us
 
 
 def void(draft: Draft, match_ids: Sequence[str], selection: Selection | None, reason: str) -> None:
@@ -55,12 +56,15 @@ def _chosen(draft: Draft, verb: str, match_ids: Sequence[str], selection: Select
     if not selection:
         return draft.named(match_ids)
     draft.mark(verb, *selection.identity())
+    draft.is_by_filter = True
     return selection.matches(draft)
 
 
 def dismiss(draft: Draft, match_ids: Sequence[str], kind: FlagKind | None, reason: str) -> None:
-    wanted = {match.origin: match.facts.match_id for match in draft.named(match_ids)}
-    found = [flag for flag in watching.all_flags(draft.transaction, kind) if flag.position in wanted]
+    matches = draft.named(match_ids)
+    wanted, times = {m.origin: m.facts.match_id for m in matches}, [to_us(m.facts.at) for m in matches] or [0]
+    flags = watching.all_flags(draft.transaction, kind, min(times), max(times))
+    found = [flag for flag in flags if flag.position in wanted]
     for origin in sorted(wanted.keys() - {flag.position for flag in found}):
         raise NotFound(f"Match {quoted(wanted[origin])} has no {f'{kind} ' if kind else ''}flag.")
     for origin, each in sorted({(flag.position, flag.kind) for flag in found}):
@@ -128,8 +132,23 @@ def merge(draft: Draft, player: str, into: str, reason: str) -> None:
 
 
 def end_season(draft: Draft, season: str, at: When | None) -> None:
-    ended = {name: from_us(end.at_us) for end, name in draft.batch.past.calendar.seasons.items()}
-    draft.offer(checked(SeasonEnded, {"season": season, "at": ended.get(season) or time_of(at or draft.now, "at")}))
+    calendar = draft.batch.past.calendar
+    ended = {name: from_us(end.at_us) for end, name in calendar.seasons.items()}
+    due = min(calendar.schedule.get(season, draft.now), draft.now)
+    draft.offer(checked(SeasonEnded, {"season": season, "at": ended.get(season) or time_of(at or due, "at")}))
+
+
+def schedule_season(draft: Draft, season: str, at: When | None) -> None:
+    ends_at = None if at is None else time_of(at, "at")
+    draft.offer(checked(SeasonScheduled, {"season": season, "ends_at": ends_at}))
+    if draft.batch.size and ends_at and to_us(ends_at) < to_us(draft.now) - CLOCK_ALLOWANCE_US:
+        raise BadInput(f"at: {iso(ends_at)} has passed. To end the season as of then, use `season end`.")
+
+
+def end_due_seasons(draft: Draft) -> None:
+    for season, at in draft.batch.past.calendar.schedule.items():
+        if at <= draft.now:
+            draft.offer(SeasonEnded(season=season, at=at))
 
 
 def apply_rules(draft: Draft, rules: Rules, at: When | None, retroactive: bool, reason: str | None) -> None:

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 from rating_ledger.adapters.ledger import watching
 from rating_ledger.adapters.ledger.arguments import When, span_of
 from rating_ledger.adapters.ledger.drafts import Draft
+from rating_ledger.adapters.store.batch import TooLong
 from rating_ledger.adapters.store.past import Past
 from rating_ledger.domain import kinds
 from rating_ledger.domain.admission import MATCH, MatchStatus
@@ -62,9 +63,14 @@ class Selection:
         if self.kit is not None:
             draft.transaction.tables.check_kit(checked_id(self.kit, "kit"))
         past = draft.batch.past
-        origins = {origin for tape in draft.transaction.load(self.kit) for origin in self._origins(tape, past)}
+        tapes, after = draft.transaction.load(self.kit), draft.selected_up_to
+        origins = {origin for tape in tapes for origin in self._origins(tape, past, after)}
         if self.suspect is not None:
             origins &= self._suspected(draft, draft.accounts.of(self.suspect))
+        is_many = draft.is_by_filter and not after and len(origins) > draft.transaction.sizes.few_edits
+        if is_many and draft.transaction.is_hurried:
+            raise TooLong
+
         positions: Iterable[int] = origins
         if self.meta and len(origins) > 5000:
             # The tape does not hold meta, and searching the text beats decoding every match.
@@ -86,16 +92,16 @@ class Selection:
             )
         return origins
 
-    def _origins(self, tape: KitTape, past: Past) -> list[int]:
+    def _origins(self, tape: KitTape, past: Past, after: int) -> list[int]:
         named = (past.calendar.accounts.ids(player) for player in (self.player, self.vs) if player is not None)
         accounts = [list(tape.roster.slots_of(ids).values()) for ids in named]
         if not all(accounts):
             return []
         origins = []
         for chunk in tape.chunks:
-            if chunk.last.at_us >= self.since_us and chunk.first.at_us <= self.until_us:
+            if chunk.changed > after and chunk.last.at_us >= self.since_us and chunk.first.at_us <= self.until_us:
                 part = chunk.read()
-                chosen = part.known_at(past.start) & kinds.is_match(part.rows.kind)
+                chosen = part.known_at(past.start) & kinds.is_match(part.rows.kind) & (part.rows.origin > after)
                 chosen &= (part.rows.at_us >= self.since_us) & (part.rows.at_us <= self.until_us)
                 for slots in accounts:
                     chosen &= part.involving(slots)

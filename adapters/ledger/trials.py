@@ -14,7 +14,7 @@ import numpy as np
 from rating_ledger.adapters.engines import each_kit, engine_for
 from rating_ledger.adapters.files.rules import Rules, RulesSource
 from rating_ledger.adapters.ledger.arguments import timeline_of
-from rating_ledger.adapters.store.store import Transaction
+from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.domain.errors import BadInput, NotFound, quoted
 from rating_ledger.domain.rule_tables import for_kit
 from rating_ledger.domain.rules import RuleSet

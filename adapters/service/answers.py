@@ -56,4 +56,5 @@ def problem_of(error: BaseException) -> Problem:
         status, detail = 503, "The ledger's database is unavailable. Sending the same request again is safe."
     else:
         status, detail = 500, "The service failed. Its log has the cause."
-    return Problem(HTTPStatus(status).phrase, status, detail.encode(errors="replace").decode())
+    title = "Client Closed Request" if status == 499 else HTTPStatus(status).phrase
+    return Problem(title, status, detail.encode(errors="replace").decode())

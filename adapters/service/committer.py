@@ -18,6 +18,7 @@ from rating_ledger.adapters.service.lanes import Lane
 from rating_ledger.adapters.service.limits import MAX_BATCH, MAX_QUEUED_WRITES
 from rating_ledger.adapters.service.telemetry import Metrics, log
 from rating_ledger.adapters.service.watcher import Watcher
+from rating_ledger.adapters.store.tokens import Revoked
 from rating_ledger.domain.errors import BadInput, LedgerError, Locked, StoreError
 from rating_ledger.domain.events import Event
 from rating_ledger.projections.views.receipts import Receipt
@@ -32,7 +33,7 @@ class _Request(NamedTuple):
     answered: "asyncio.Future[list[Outcome]]"
 
 
-def _append(signed: Sequence[tuple[Event, str]], ledger: Ledger) -> tuple[list[Outcome | None], int]:
+def _append(signed: Sequence[tuple[Event, str]], ledger: Ledger) -> tuple[list[Outcome], int]:
     """Also gives the highest position. JSON comes back from the lane many times faster than receipts would."""
     answers = ledger.append_signed(signed)
     outcomes = [(a.duplicate, to_json(a)) if isinstance(a, Receipt) else a for a in answers]
@@ -43,17 +44,16 @@ class Committer:
     def __init__(self, lane: Lane, metrics: Metrics, health: WriteHealth, watcher: Watcher) -> None:
         self._lane, self._metrics, self._health, self._watcher = lane, metrics, health, watcher
         self._queue: deque[_Request] = deque()
-        self._queued = 0
+        self.queued = 0
         self._running: asyncio.Task[None] | None = None
-        metrics.queued.set_function(lambda: self._queued)
 
     def submit(self, events: list[Event], token_hash: str) -> "asyncio.Future[list[Outcome]]":
         """The answers come once the events are durable and rated."""
-        if self._queued + len(events) > MAX_QUEUED_WRITES:
+        if self.queued + len(events) > MAX_QUEUED_WRITES:
             raise HTTPException(503, f"{MAX_QUEUED_WRITES:,} events are already waiting. Send it again shortly.")
         loop = asyncio.get_running_loop()
         self._queue.append(request := _Request(events, token_hash, loop.create_future()))
-        self._queued += len(events)
+        self.queued += len(events)
         self._running = self._running or loop.create_task(self._drain(), context=Context())
         return request.answered
 
@@ -67,7 +67,7 @@ class Committer:
             while self._queue and size < MAX_BATCH:
                 request = self._queue.popleft()
                 if request.answered.cancelled():  # Its deadline has passed.
-                    self._queued -= len(request.events)
+                    self.queued -= len(request.events)
                 else:
                     group.append(request)
                     size += len(request.events)
@@ -95,18 +95,13 @@ class Committer:
             # Answering waits until the next group is on its way, so that the writer is not kept idle.
             asyncio.get_running_loop().call_soon(self._acknowledge, group, answers, perf_counter() - started)
 
-    def _acknowledge(self, group: list[_Request], answers: list[Outcome | None], seconds: float) -> None:
+    def _acknowledge(self, group: list[_Request], answers: list[Outcome], seconds: float) -> None:
         rest = iter(answers)
         for request in group:
-            own = [answer for answer in islice(rest, len(request.events)) if answer]
-            if len(own) == len(request.events):
-                self._answer(request, own)
-            else:
-                self._answer(request, HTTPException(401, "The token has been revoked."))
+            own = list(islice(rest, len(request.events)))
+            self._answer(request, HTTPException(401, str(own[0])) if isinstance(own[0], Revoked) else own)
         outcomes = Counter(
-            "refused" if isinstance(each, BadInput) else "duplicate" if each[0] else "appended"
-            for each in answers
-            if each
+            "refused" if isinstance(each, BadInput) else "duplicate" if each[0] else "appended" for each in answers
         )
         for outcome, count in outcomes.items():
             self._metrics.events.labels(outcome).inc(count)
@@ -114,7 +109,7 @@ class Committer:
         log.info("commit", extra={"fields": {**outcomes, "ms": round(seconds * 1000, 2)}})
 
     def _answer(self, request: _Request, result: list[Outcome] | Exception) -> None:
-        self._queued -= len(request.events)
+        self.queued -= len(request.events)
         if request.answered.cancelled():
             return
         if isinstance(result, Exception):

@@ -1,6 +1,6 @@
 """What routes and pages share: the ledger, the workers, and who is asking."""
 
-from dataclasses import dataclass, field
+import asyncio
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Security
@@ -9,27 +9,37 @@ from starlette.exceptions import HTTPException
 
 from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.service.answers import CHALLENGE
-from rating_ledger.adapters.service.committer import Committer
+from rating_ledger.adapters.service.committer import Committer, Outcome
 from rating_ledger.adapters.service.health import WriteHealth
 from rating_ledger.adapters.service.lanes import Lane
 from rating_ledger.adapters.service.telemetry import Metrics
 from rating_ledger.adapters.service.watcher import Watcher
 from rating_ledger.adapters.store.tokens import Scope, Token, hash_of
+from rating_ledger.domain.events import Event, MatchFinished
 
 
-@dataclass
 class Service:
-    ledger: Ledger
-    metrics: Metrics
-    committer: Committer
-    health: WriteHealth
-    watcher: Watcher
-    writer: Lane
-    # Three lanes for replays, so that old boards hold up no profile, and no visitor holds up a moderator.
-    visitors: Lane
-    past: Lane
-    staff: Lane
-    known_tokens: dict[str, Token] = field(default_factory=dict)  # By hash, as last looked up.
+    """With `processes`, each lane is a process, which starts when it is first needed."""
+
+    def __init__(self, ledger: Ledger, processes: bool) -> None:
+        self.ledger, self.metrics, self.health, self.watcher = ledger, Metrics(), WriteHealth(), Watcher(ledger)
+        # Results have a writer to themselves, and a ruling on one match does not wait for a season end.
+        self.writer, self.rulings, self.jobs = (Lane(ledger, processes, is_urgent=True) for _ in range(3))
+        # Old boards hold up no profile, no visitor holds up a moderator, and nor does a check of the whole log.
+        self.visitors, self.past, self.staff, self.audits = (Lane(ledger, processes) for _ in range(4))
+        self.committer, self.other_events = (
+            Committer(lane, self.metrics, self.health, self.watcher) for lane in (self.writer, self.jobs)
+        )
+        self.metrics.queued.set_function(lambda: self.committer.queued + self.other_events.queued)
+        self.known_tokens: dict[str, Token] = {}  # By hash, as last looked up.
+
+    async def close(self) -> None:
+        await asyncio.gather(self.committer.finish(), self.other_events.finish())
+        await asyncio.gather(*(lane.close() for lane in vars(self).values() if isinstance(lane, Lane)))
+
+    def submit(self, events: list[Event], token_hash: str) -> "asyncio.Future[list[Outcome]]":
+        are_results = all(type(event) is MatchFinished for event in events)
+        return (self.committer if are_results else self.other_events).submit(events, token_hash)
 
     def token_of(self, secret: str) -> Token | None:
         return self.ledger.live_tokens().get(hash_of(secret))
@@ -60,7 +70,7 @@ def _needs(scope: Scope) -> Any:
     def check(service: TheService, bearer: _Bearer) -> Token:
         return allowed(service.token_of(bearer.credentials) if bearer else None, scope)
 
-    return Depends(check)
+    return Security(check, scopes=[scope])  # So that OpenAPI names it.
 
 
 def _viewer(service: TheService, bearer: _Bearer) -> Token | None:

@@ -19,7 +19,7 @@ _LOOK_SECONDS = 5
 
 class Watcher:
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._is_closed = ledger, False
+        self._ledger, self.is_closed = ledger, False
         self._waiters: dict[asyncio.Future[None], int] = {}  # With the position that each has seen.
         self._polling: asyncio.Task[None] | None = None
         self._reads: dict[Hashable, asyncio.Task[Any]] = {}
@@ -43,7 +43,7 @@ class Watcher:
 
     async def wait(self, after: int, seconds: float, given_up: "asyncio.Future[Any]") -> None:
         """Until the log has grown past `after`, or for so long, or until the client or the service leaves."""
-        if self._is_closed:
+        if self.is_closed:
             return
         loop = asyncio.get_running_loop()
         self._waiters[grown := loop.create_future()] = after
@@ -59,7 +59,7 @@ class Watcher:
             waiter.set_result(None)
 
     def close(self) -> None:
-        self._is_closed = True
+        self.is_closed = True
         self.reached(float("inf"))
 
     async def _poll(self) -> None:

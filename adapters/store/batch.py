@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator
 from itertools import chain, count, pairwise, repeat
+from operator import itemgetter
 
 import numpy as np
 from eventsourcing.persistence import StoredEvent
@@ -13,9 +14,14 @@ from rating_ledger.adapters.store.log import Stored
 from rating_ledger.adapters.store.past import Past
 from rating_ledger.adapters.store.recorder import now_us
 from rating_ledger.domain.admission import duplicate_of, further_subjects_of, needs_judging
+from rating_ledger.domain.errors import LedgerError
 from rating_ledger.domain.events import Event, MatchFinished, Recorded
 from rating_ledger.domain.values import from_us
 from rating_ledger.projections.tape.edits import Editor
+
+
+class TooLong(LedgerError):
+    """What was begun under the write lock would hold it for too long, and has to be done as a long job."""
 
 
 class Batch:
@@ -24,13 +30,15 @@ class Batch:
     It writes nothing until asked, so previews and checks use it too.
     """
 
-    def __init__(self, past: Past, editor: Editor | None = None) -> None:
-        self.past, self.editor, self.start = past, editor or Editor(), past.position
+    def __init__(self, past: Past) -> None:
+        self.past, self.editor, self.start = past, Editor(), past.position
         self._now_us = now_us()
         self._recorded_us = max(self._now_us, past.log.head.recorded_us)
         self._recorded_at = from_us(self._recorded_us)
         self._topics, self._payloads, self._actors, self._subjects = (list[str]() for _ in range(4))
         self._further_subjects: list[tuple[str, int]] = []
+        self.watched: list[int] = []  # The origins of the matches whose traces are wanted.
+        self.has_rulings = False  # Or anything else that is not a result.
 
     @property
     def position(self) -> int:
@@ -69,6 +77,7 @@ class Batch:
         self._payloads.append(encoded.payload)
         self._subjects.append(encoded.subject)
         self._actors.append(actor)
+        self.has_rulings |= type(event) is not MatchFinished
         further = further_subjects_of(event)
         self._further_subjects += zip(further, repeat(position))
         stored = Stored(position, encoded.topic, encoded.payload, self._recorded_us, actor)
@@ -83,6 +92,15 @@ class Batch:
             if index < len(block):
                 yield index
 
+    def take_over(self, other: "Batch") -> None:
+        """Begin with the events of a batch that was gathered earlier. Nothing since may have touched their matches."""
+        shift = self.start - other.start
+        self._topics, self._payloads = list(other._topics), list(other._payloads)
+        self._actors, self._subjects = list(other._actors), list(other._subjects)
+        self._further_subjects = [(subject, position + shift) for subject, position in other._further_subjects]
+        self.editor, self.has_rulings = other.editor.shifted(shift), other.has_rulings
+        self.past.position += other.size
+
     def subjects(self) -> Iterator[tuple[str, int]]:
         """What the batch adds to the subject index."""
         return chain(zip(self._subjects, count(self.start + 1)), self._further_subjects)
@@ -90,7 +108,7 @@ class Batch:
     def write(self) -> None:
         stored = map(StoredEvent, repeat(STREAM), count(self.start + 1), self._topics, map(str.encode, self._payloads))
         self.past.log.recorder.insert_events(list(stored), stamps=zip(repeat(self._recorded_us), self._actors))
-        self.past.log.session.insert(subjects, self.subjects())
+        self.past.log.session.insert(subjects, sorted(self.subjects(), key=itemgetter(0)))
 
     def _add_matches(self, block: Block, actor: str) -> None:
         """The past does not remember them, so nothing later may be about them."""
@@ -98,5 +116,5 @@ class Batch:
         self._payloads += block.payloads
         self._subjects += block.subjects
         self._actors += [actor] * len(block)
-        self.editor.add_matches(block.kits, block.tape, self.position + 1)
+        self.editor.add_matches(block.kits, block.tape, np.arange(len(block)) + self.position + 1)
         self.past.position += len(block)

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
-from rating_ledger.adapters.store.codec import Encoded, decode, encode
-from rating_ledger.adapters.store.log import SEPARATOR, Stretch
+from rating_ledger.adapters.store.codec import Encoded, encode
 from rating_ledger.domain import kinds
-from rating_ledger.domain.admission import MATCH, subject_of
-from rating_ledger.domain.errors import StoreError
+from rating_ledger.domain.admission import MATCH
 from rating_ledger.domain.events import Event, MatchFinished, RulesChanged
 from rating_ledger.projections.records import Column
 from rating_ledger.projections.tape.rows import Row, match_row, tape_of
@@ -68,21 +65,3 @@ def _kits_and_tape(events: Sequence[Event]) -> tuple[list[str], Tape]:
     rows = [match_row(event) if type(event) is MatchFinished else _NO_ROW for event in events]
     no_positions = [0] * len(rows)
     return [row.kit for row in rows], tape_of(rows, no_positions, no_positions)
-
-
-def decoded(stored: Stretch) -> tuple[Block, list[int]]:
-    """The block, and which of its events are not plain matches: rulings, the matches they rule on, and the like.
-
-    Only those keep their topics and payloads.
-    """
-    topics, payloads = stored.topics.split(SEPARATOR), stored.payloads.split(SEPARATOR)
-    events = list(map(decode, count(stored.first), topics, payloads))
-    if not len(topics) == len(payloads) == stored.size:
-        raise StoreError(f"One of the {stored.size:,} events from position {stored.first} is damaged.")
-    blank, subjects = [""] * stored.size, list(map(subject_of, events))
-    block = Block(blank, list(blank), subjects, [None] * stored.size, *_kits_and_tape(events))
-    ruled_on = {block.subjects[index] for index in np.flatnonzero(~block.is_new_match)}
-    others = [index for index, subject in enumerate(block.subjects) if subject in ruled_on]
-    for index in others:
-        block.topics[index], block.payloads[index] = topics[index], payloads[index]
-    return block, others

@@ -26,6 +26,7 @@ TOPICS = {
     "MatchCorrected.1": Topic(e.MatchCorrected),
     "DecayTick.1": Topic(e.DecayTick),
     "SeasonEnded.1": Topic(e.SeasonEnded),
+    "SeasonScheduled.1": Topic(e.SeasonScheduled),
     "RatingImported.1": Topic(e.RatingImported),
     "RatingAdjusted.1": Topic(e.RatingAdjusted),
     "RulesChanged.1": Topic(e.RulesChanged),
@@ -36,7 +37,7 @@ TOPICS = {
     "FlagDismissed.1": Topic(e.FlagDismissed),
     "PlayersForgotten.1": Topic(e.PlayersForgotten),
 }
-_WRITTEN_AS = {topic.model: name for name, topic in TOPICS.items()}
+WRITTEN_AS = {topic.model: name for name, topic in TOPICS.items()}
 
 
 class Encoded(NamedTuple):
@@ -46,10 +47,10 @@ class Encoded(NamedTuple):
 
 
 def encode(event: e.Event) -> Encoded:
-    if type(event) not in _WRITTEN_AS:
+    if type(event) not in WRITTEN_AS:
         raise BadInput(f"{quoted(event)} is not an event. Build one, such as MatchFinished, or use parse_event.")
     payload = event.__pydantic_serializer__.to_json(event, exclude_none=True).decode()
-    return Encoded(_WRITTEN_AS[type(event)], payload, subject_of(event))
+    return Encoded(WRITTEN_AS[type(event)], payload, subject_of(event))
 
 
 def decode(position: int, topic: str, payload: str | bytes) -> e.Event:

@@ -1,15 +1,16 @@
 """Looking things up in the log, as of one transaction."""
 
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from eventsourcing.persistence import EventStore, JSONTranscoder
-from sqlalchemy import func, select
+from sqlalchemy import func, or_, select
 
-from rating_ledger.adapters.database.schema import PROJECTION, STREAM, events, subjects
+from rating_ledger.adapters.database.schema import STREAM, events, subjects
 from rating_ledger.adapters.database.sql import Among, Session, given, literally
 from rating_ledger.adapters.store.codec import TOPICS, decode
+from rating_ledger.adapters.store.editions import edition_of
 from rating_ledger.adapters.store.mapper import LedgerMapper
 from rating_ledger.adapters.store.recorder import Head, LogRow, Recorder, head_of
 from rating_ledger.domain.admission import CALENDAR, MATCH
@@ -47,8 +48,9 @@ _CALENDAR = (
     .where(_s.subject == CALENDAR, _s.position >= given("first"))
     .order_by(_s.position)
 )
-_ABOUT = select(subjects).where(Among(_s.subject, "subjects"))
+_ABOUT = select(subjects).where(Among(_s.subject, "wanted"))
 _RECORDED_US = select(_e.recorded_us).where(_e.position == given("position"))
+_HASH = select(_e.hash).where(_e.position == given("position"))
 _WHOLE = select(events).where(_e.position > given("after")).order_by(_e.position).limit(BLOCK_EVENTS)
 _span = (
     select(_e.topic, _e.payload)
@@ -67,16 +69,19 @@ def recorded(stored: Stored) -> Recorded:
     return Recorded(position, from_us(recorded_us), actor, decode(position, topic, payload))
 
 
+def _topics_of(models: Container[type]) -> list[str]:
+    return [name for name, topic in TOPICS.items() if topic.model in models]
+
+
 class Log:
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    """Its session is on the live copies of the derived tables, unless it is given other `copies`."""
+
+    def __init__(self, session: Session, copies: int | None = None) -> None:
+        self.head: Head = head_of(session)
+        self.edition = edition_of(session)
+        self.session = session.using(self.edition.copies if copies is None else copies)
         self.recorder = Recorder.within(session)
         self.store: EventStore[str] = EventStore(_MAPPER, self.recorder)
-        self.head: Head = head_of(session)
-
-    def tracked(self) -> int | None:
-        """The position that the read tables have reached, or None if they are of another version."""
-        return self.recorder.max_tracking_id(PROJECTION)
 
     def after(self, position: int, limit: int) -> list[Recorded]:
         records: Any = self.store.get(STREAM, gt=position, limit=limit)
@@ -84,8 +89,21 @@ class Log:
 
     def first_after(self, position: int, models: Container[type]) -> list[Recorded]:
         """The first event of one of these types, if there is one."""
-        topics = [name for name, topic in TOPICS.items() if topic.model in models]
+        topics = _topics_of(models)
         return list(map(_MAPPER.to_domain_event, self.recorder.select_notifications(position + 1, 1, topics=topics)))
+
+    def latest(
+        self, models: Collection[type], actor: str | None, texts: Sequence[str], last: int, limit: int
+    ) -> list[Recorded]:
+        """Newest first: the events of any of these types, by an actor, that hold any of these texts in any case."""
+        query = _STORED.where(_e.position <= last).order_by(_e.position.desc()).limit(limit)
+        if models:
+            query = query.where(Among(_e.topic, "topics"))
+        if actor:
+            query = query.where(_e.actor == actor)
+        if texts:
+            query = query.where(or_(*(_e.payload.icontains(literally(text), escape="/") for text in texts)))
+        return [recorded(Stored(*row)) for row in self.session.rows(query, topics=_topics_of(models))]
 
     def stored(self, positions: Iterable[int]) -> list[Stored]:
         return list(map(Stored._make, self.session.rows(_AT, positions=list(positions))))
@@ -97,7 +115,7 @@ class Log:
         return list(map(Stored._make, self.session.rows(_CALENDAR, first=position)))
 
     def about(self, wanted: Sequence[str]) -> list[tuple[str, int]]:
-        return sorted(self.session.rows(_ABOUT, subjects=list(wanted)))
+        return sorted(self.session.rows(_ABOUT, wanted=list(wanted)))
 
     def origins(self, match_ids: Iterable[str]) -> dict[str, int]:
         """The position at which each match was first recorded."""
@@ -111,14 +129,16 @@ class Log:
             yield from rows
             after = rows[-1].position
 
-    def stretches(self, size: int) -> Iterator[Stretch]:
-        for first in range(1, self.head.position + 1, size):
-            span = range(first, min(first + size, self.head.position + 1))
-            stretch = Stretch(first, *self.session.rows(_STRETCH, first=first, last=span[-1])[0])
-            if stretch.size != len(span):
-                missing = min(set(span) - {row.position for row in self.stored(span)})
-                raise StoreError(f"The log has no position {missing}. Restore it from a backup or an export.")
-            yield stretch
+    def stretch(self, span: range) -> Stretch:
+        stretch = Stretch(span[0], *self.session.rows(_STRETCH, first=span[0], last=span[-1])[0])
+        if stretch.size != len(span):
+            missing = min(set(span) - {row.position for row in self.stored(span)})
+            raise StoreError(f"The log has no position {missing}. Restore it from a backup or an export.")
+        return stretch
+
+    def hash_at(self, position: int) -> bytes | None:
+        digest: bytes | None = self.session.value(_HASH, position=position)
+        return digest
 
     def position_at(self, recorded_us: int) -> int:
         """The last position recorded by then. Recording times never decrease, so they need no index."""

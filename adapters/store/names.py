@@ -31,3 +31,9 @@ def set_names(session: Session, display_names: Mapping[str, str | None]) -> None
     search.rename(session, names_of(session, display_names), new)
     session.rows(_REMOVE, players=list(display_names))
     session.insert(names, new.items())
+
+
+def players_named(session: Session, name: str) -> list[str]:
+    """Those whose display name is exactly this, if they have played."""
+    alike = names_of(session, search.named_like(session, name))
+    return sorted(player for player, own in alike.items() if own == name)

@@ -12,16 +12,19 @@ from eventsourcing.persistence import Tracking
 
 from rating_ledger.adapters.database import schema
 from rating_ledger.adapters.engines import each_kit, engine_for
-from rating_ledger.adapters.store.batch import Batch
+from rating_ledger.adapters.store.batch import Batch, TooLong
+from rating_ledger.adapters.store.entries import Publisher
 from rating_ledger.adapters.store.search import id_entries
 from rating_ledger.adapters.store.tables import Tables
 from rating_ledger.adapters.store.tapes import TapeChange, Tapes
 from rating_ledger.domain import kinds
+from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.trace import Trace
 from rating_ledger.projections.replay.difference import Difference, difference
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Watch, by_origin
+from rating_ledger.projections.replay.standings import Standings
 from rating_ledger.projections.replay.windows import Window, in_narrowest, is_worth_a_snapshot
 from rating_ledger.projections.standing_rows import StandingRow
 from rating_ledger.projections.tape.chunks import (
@@ -39,7 +42,7 @@ from rating_ledger.projections.tape.merging import WholeKit
 from rating_ledger.projections.tape.roster import in_id_order
 from rating_ledger.projections.tape.sizes import Sizes, slices_of
 from rating_ledger.projections.tape.snapshots import Snapshot
-from rating_ledger.projections.views.standings import Change, changes_between
+from rating_ledger.projections.views.standings import Change, changes_in, in_order
 
 
 class KitUpdate(NamedTuple):
@@ -47,23 +50,26 @@ class KitUpdate(NamedTuple):
     difference: Difference
     players: Sequence[str]  # Those in the difference.
 
+    def changes(self) -> Iterator[Change]:
+        return changes_in(self.tape.kit, self.players, self.difference.before, self.difference.after)
+
 
 class Projection:
     """What takes the read tables from position `since` to the end of a batch. It stores nothing until `write`.
 
-    `watch` has the origins of the rows whose traces are wanted. A `preview` skips what only storing needs.
+    A `preview` skips what only storing needs. With `may_defer`, it raises `TooLong` rather than hold the lock for long.
     """
 
     def __init__(
-        self, batch: Batch, since: int, tracked: int, sizes: Sizes, watch: Collection[int] = (), preview: bool = False
+        self, batch: Batch, since: int, tracked: int, sizes: Sizes, preview: bool = False, may_defer: bool = False
     ) -> None:
         log, calendar = batch.past.log, batch.past.calendar.plus(batch.past.new_in_calendar)
         self.batch, self._sizes, self._to_store = batch, sizes, not preview
         self._old, self.timeline = Timeline.of(calendar, since), Timeline.of(calendar, batch.position)
         self._tables, self._tapes = Tables(log.session, calendar, batch.position), Tapes(log.session, sizes)
-        self._watch = Watch.of_origins(watch) if watch else None
+        self._watch = Watch.of_origins(batch.watched) if batch.watched else None
 
-        edits = batch.editor.by_kit()
+        edits = self._edits = batch.editor.by_kit()
         # Snapshots and table rows can be built on only if they are up to date, and the calendar has not shifted.
         if since == tracked == batch.start and self._old.agrees_with(self.timeline):
             self._updates, from_the_start = self._from_snapshots(edits)
@@ -72,9 +78,13 @@ class Projection:
         if from_the_start:
             engine_for(2 * sum(edits[kit].added.effort() for kit in from_the_start if kit in edits))
             tapes = list(map(self._tapes.load, from_the_start))
+            if may_defer and self._is_long(tapes):
+                raise TooLong
             self._updates += each_kit(
                 tapes, lambda e, tape: self._whole(e, tape, edits.get(tape.kit, Edits())), passes=2
             )
+        if may_defer and sum(len(update.players) for update in self._updates) > sizes.long_job_standings:
+            raise TooLong
 
     def traces(self) -> dict[int, list[Trace]]:
         return {
@@ -82,8 +92,7 @@ class Projection:
         }
 
     def changes(self) -> list[Change]:
-        pairs = (update.difference.pairs(update.tape.kit, update.players) for update in self._updates)
-        return changes_between(chain.from_iterable(pairs))
+        return in_order(chain.from_iterable(update.changes() for update in self._updates))
 
     def write(self) -> None:
         """Store the batch, and all that follows from it."""
@@ -93,17 +102,29 @@ class Projection:
         self._tapes.save([update.tape for update in updates])
         if crc32(str(self.batch.position).encode()) % self._sizes.writes_between_merges == 0:
             self._tapes.merge_small_chunks([update.tape.kit for update in updates], self.timeline)
-        log.session.upsert(schema.standings, chain.from_iterable(map(_table_rows, updates)))
-
-        then, now = self._old.calendar, self.timeline.calendar
-        to_relist, may_be_new = set() if then is now else then.unlisted ^ now.unlisted, set[str]()
         for update in updates:
-            before, after, players = update.difference.before, update.difference.after, update.players
-            to_relist.update(compress(players, (before.placed | after.placed).tolist()))
-            may_be_new.update(compress(players, (~before.begun).tolist()))
-        self._tables.relist(to_relist)
-        log.session.upsert(schema.search, id_entries(may_be_new))
+            log.session.upsert(schema.standings, table_rows(update.tape.kit, update.difference.after, update.players))
+        new = (compress(update.players, (~update.difference.before.begun).tolist()) for update in updates)
+        log.session.upsert(schema.search, id_entries(set(chain.from_iterable(new))))
+        changed = {player for update in updates for player in update.players}
+        changed |= to_publish_anyway(self._old.calendar, self.timeline.calendar, self._tables)
+        stamp = log.edition.stamp(self.batch.position)
+        Publisher(log.session, self.timeline.calendar, stamp, self._own_stamps()).publish(changed)
         log.recorder.insert_tracking(Tracking(schema.PROJECTION, self.batch.position))
+
+    def _own_stamps(self) -> dict[str, int]:
+        """Results share commits, and a player's change is put down to their own last match among them."""
+        if self.batch.has_rulings:
+            return {}
+        tapes, stamp = [own.added for own in self._edits.values()], self.batch.past.log.edition.stamp
+        seats = (zip(t.for_each_participant(t.rows.origin).tolist(), t.participants.player, strict=True) for t in tapes)
+        return {player: stamp(position) for position, player in sorted(chain.from_iterable(seats))}
+
+    def _is_long(self, tapes: Sequence[KitTape]) -> bool:
+        """As far as that can be told before replaying."""
+        moves_everyone = (self._old.boundaries, self._old.eras) != (self.timeline.boundaries, self.timeline.eras)
+        is_crowded = sum(tape.roster.size for tape in tapes) > self._sizes.long_job_standings
+        return (moves_everyone and is_crowded) or sum(tape.effort for tape in tapes) > self._sizes.long_job_rows
 
     def _whole(self, engine: Engine, stored: KitTape, edits: Edits) -> KitUpdate:
         known, tape = stored.roster.size, stored.amended(edits, self._sizes)
@@ -186,9 +207,17 @@ def _snapshot_of(rows: Collection[StandingRow]) -> Snapshot:
     return Snapshot.of({row.slot: row for row in rows})
 
 
-def _table_rows(update: KitUpdate) -> Iterator[tuple[Any, ...]]:
+def table_rows(kit: str, standings: Standings, players: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     """In the order of the table, which may not fit in the database's cache."""
-    order = in_id_order(update.players)
+    order = in_id_order(players)
     for part in slices_of(order):
-        players = [update.players[index] for index in order[part].tolist()]
-        yield from update.difference.after.take(order[part]).values(update.tape.kit, players)
+        yield from standings.take(order[part]).values(kit, [players[index] for index in order[part].tolist()])
+
+
+def to_publish_anyway(then: Calendar, now: Calendar, tables: Tables) -> set[str]:
+    """The players whose entries may differ between two calendars, although their standings do not."""
+    if then is now:
+        return set()
+    if then.rules.of(None) != now.rules.of(None):
+        return tables.everyone()
+    return (then.bans ^ now.bans) | (then.unlisted ^ now.unlisted)

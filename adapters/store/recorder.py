@@ -1,7 +1,6 @@
 """The eventsourcing library's recorder, on SQLAlchemy Core, with a hash chain through its events."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from hashlib import sha256
 from itertools import repeat
@@ -12,6 +11,7 @@ from uuid import UUID
 from eventsourcing.persistence import IntegrityError, ProcessRecorder, StoredEvent, Tracking
 from sqlalchemy import select, update
 
+from rating_ledger.adapters.database.database import Begin, within
 from rating_ledger.adapters.database.schema import STREAM, events
 from rating_ledger.adapters.database.schema import tracking as tracked
 from rating_ledger.adapters.database.sql import Among, Session, given
@@ -19,7 +19,6 @@ from rating_ledger.adapters.store.mapper import ChainedEvent
 from rating_ledger.domain.errors import StoreError
 from rating_ledger.domain.values import LAST_POSITION, from_us
 
-Begin = Callable[[], AbstractContextManager[Session]]
 Stamp = tuple[int, str]
 """The time at which an event is recorded, and its actor."""
 
@@ -89,7 +88,7 @@ class Recorder(ProcessRecorder):
 
     @classmethod
     def within(cls, session: Session) -> "Recorder":
-        return cls(lambda: nullcontext(session), lambda: nullcontext(session))
+        return cls(within(session), within(session))
 
     def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> Sequence[int]:
         """The one way into the log. It takes `tracking` and `stamps`, and judges nothing: see `Batch`."""

@@ -15,6 +15,7 @@ _IN_ORDER = select(_s.player).where(_HAS_PLAYED).order_by(_s.folded, _s.player).
 # An exact match sorts before everything else that starts with it.
 _STARTING = _IN_ORDER.where(_s.folded >= given("text"), _s.folded <= given("last"))
 _CONTAINING = _IN_ORDER.where(_s.folded.contains(given("pattern"), escape="/"))
+_NAMED = select(_s.player).where(_s.folded == given("text"), _s.is_name, _HAS_PLAYED)
 _IDS = select(_s.player).where(~_s.is_name)
 _SPELT = _IDS.where(Among(_s.folded, "texts"))
 _ODDLY_SPACED = _IDS.where(or_(*map(_s.folded.like, ["%  %", " %", "% "])))
@@ -40,6 +41,10 @@ def spelt_like(session: Session, names: Iterable[str]) -> set[str]:
     keys = set(map(spelling_key, names))
     found = session.rows(_SPELT, texts=list(keys)) + session.rows(_ODDLY_SPACED)
     return {player for (player,) in found if spelling_key(player) in keys}
+
+
+def named_like(session: Session, name: str) -> list[str]:
+    return [player for (player,) in session.rows(_NAMED, text=folded(name))]
 
 
 def id_entries(players: Iterable[str]) -> list[Entry]:

@@ -1,24 +1,22 @@
 """The read tables: standings and boards in plain SQL."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 from math import floor
 from operator import attrgetter
 
-from sqlalchemy import and_, delete, func, or_, select
+from sqlalchemy import and_, func, or_, select
 
-from rating_ledger.adapters.database.schema import board_counts, boards, rosters, standings
+from rating_ledger.adapters.database.schema import board_counts, entries, rosters, standings
 from rating_ledger.adapters.database.sql import Among, Session, given
 from rating_ledger.domain.calendar import Calendar
-from rating_ledger.domain.scores import score_of
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.values import DAWN_US, DAY_US, DUSK_US
 from rating_ledger.projections.standing_rows import StandingRow
-from rating_ledger.projections.tape.sizes import slices_of
-from rating_ledger.projections.views.boards import EVERYONE, View, board_ratings
+from rating_ledger.projections.views.boards import EVERYONE, View
 
-_s, _b, _n = standings.c, boards.c, board_counts.c
+_s, _b, _n = standings.c, entries.c, board_counts.c
 _OF_PLAYERS = select(standings).where(Among(_s.player, "players"))
 _IN_KIT = _OF_PLAYERS.where(_s.kit == given("kit"))
 _SLOTS = _IN_KIT.with_only_columns(_s.player, _s.slot)
@@ -35,10 +33,8 @@ _LATEST = (
 )
 _FROM = select(_s.player).where(_s.player >= given("player")).order_by(_s.player).limit(400)
 _KITS = select(rosters.c.kit).where(rosters.c.first_slot == 0).order_by(rosters.c.kit)
-_PLACED = select(_s.player, _s.kit, _s.shown_rating).where(Among(_s.player, "players"), _s.placed, ~_s.hidden)
-_ENTRIES = select(_b.player, _b.board, _b.rating).where(Among(_b.player, "players"))
-_UNLIST = delete(boards).where(_b.board == given("board"), Among(_b.player, "players"))
-_ON_BOARD = _b.board == given("board")
+_PLAYERS = select(_s.player).distinct()
+_ON_BOARD = and_(_b.board == given("board"), _b.score.is_not(None))
 _PAGE = (
     select(_b.player, _b.rating)
     .where(_ON_BOARD, _b.score < given("below"))
@@ -79,9 +75,8 @@ class Tables(View):
     def slots_of(self, kit: str, players: Iterable[str]) -> dict[str, int]:
         return dict(self._session.rows(_SLOTS, kit=kit, players=list(players)))
 
-    def deviations(self, kit: str, players: Sequence[str]) -> list[float | None]:
-        found = {row.player: row.shown_deviation for row in self.rows_in(kit, players)}
-        return [found[player] for player in players]
+    def rows_for(self, players: Sequence[str], kit: str | None) -> list[StandingRow]:
+        return self.rows_of(*players) if kit is None else self.rows_in(kit, players)
 
     def page(self, board: str, offset: int, limit: int) -> Sequence[tuple[str, float]]:
         below = float("inf")
@@ -137,32 +132,5 @@ class Tables(View):
         rows = self._session.rows(_LATEST, kit=kit, level=level, rating=most, us=by_us, slots=but_not)
         return list(starmap(StandingRow, rows))
 
-    def relist(self, players: Collection[str]) -> None:
-        """Make the boards agree with these players' standings and bans."""
-        ordered = sorted(players)
-        for part in slices_of(ordered):
-            self._relist(ordered[part])
-
-    def _relist(self, players: list[str]) -> None:
-        placed: defaultdict[str, dict[str, float]] = defaultdict(dict)
-        for player, kit, rating in self._session.rows(_PLACED, players=players):
-            if player not in self.unlisted:
-                placed[player][kit] = rating
-        old = {(player, board): rating for player, board, rating in self._session.rows(_ENTRIES, players=players)}
-        changed, counts = [], Counter[tuple[str, int]]()
-        for player, kits in placed.items():
-            for board, rating in board_ratings(kits, self.rules).items():
-                if (was := old.pop((player, board), None)) != rating:
-                    score = score_of(rating)
-                    changed.append((player, board, score, rating))
-                    counts[board, floor(score)] += 1
-                    if was is not None:
-                        counts[board, floor(score_of(was))] -= 1
-        gone = defaultdict(list)
-        for (player, board), was in old.items():
-            gone[board].append(player)
-            counts[board, floor(score_of(was))] -= 1
-        for board, leavers in gone.items():
-            self._session.rows(_UNLIST, board=board, players=leavers)
-        self._session.upsert(boards, changed)
-        self._session.upsert(board_counts, [(b, float(p), n) for (b, p), n in counts.items() if n], add=True)
+    def everyone(self) -> set[str]:
+        return {player for (player,) in self._session.rows(_PLAYERS)}

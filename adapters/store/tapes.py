@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Any, TypeVar
 
 from sqlalchemy import case, delete, exists, select, tuple_
@@ -34,7 +35,8 @@ _CHUNKS = (
 )
 _TAPE = select(_c.tape).where(_c.id == given("id"))
 _SNAPSHOT = select(snapshots.c.states).where(snapshots.c.id == given("id"))
-_DROP = [delete(table).where(Among(table.c.id, "ids")) for table in (chunks, snapshots)]
+_DROP_CHUNKS = delete(chunks).where(Among(_c.id, "ids"))
+DROP_SNAPSHOTS = delete(snapshots).where(Among(snapshots.c.id, "ids"))
 _BLOCKS = select(_r.first_slot, _r.size, _r.players).where(_r.kit == given("kit")).order_by(_r.first_slot)
 _BLOCKS_FROM = _BLOCKS.where(_r.first_slot + _r.size > given("slot"))
 _BLOCKS_AT = _BLOCKS.where(Among(_r.first_slot, "starts"))
@@ -95,34 +97,25 @@ class Tapes:
         return [kit for kit, own in by_kit.items() if any(has_one(chunk.read()) for chunk in reversed(own))]
 
     def save(self, changes: Sequence[TapeChange]) -> None:
-        gone, new, players = list[int](), list[Any](), list[Any]()
+        if gone := self.save_rows(changes):
+            self._session.rows(DROP_SNAPSHOTS, ids=gone)
+        self._session.upsert(snapshots, [item for change in changes for item in change.snapshots.items()])
+
+    def save_rows(self, changes: Sequence[TapeChange]) -> list[int]:
+        """All but the snapshots. It gives the ids of the chunks that it removed."""
+        gone, new = list[int](), list[tuple[str, Chunk]]()
         for change in changes:
             kept = set(change.old) & set(change.new)
             gone += [chunk.id for chunk in change.old if chunk not in kept]
-            new += [
-                (
-                    c.id,
-                    change.kit,
-                    c.size,
-                    c.effort,
-                    *c.first,
-                    *c.last,
-                    c.known_from,
-                    c.changed,
-                    packing.to_bytes(c.read()),
-                )
-                for c in change.new
-                if c not in kept
-            ]
-            players += self._roster_blocks(change)
-        for drop in _DROP if gone else ():
-            self._session.rows(drop, ids=gone)
-        self._session.insert(chunks, new)
-        self._session.upsert(snapshots, [item for change in changes for item in change.snapshots.items()])
-        self._session.upsert(rosters, players, add=True)
+            new += [(change.kit, chunk) for chunk in change.new if chunk not in kept]
+        if gone:
+            self._session.rows(_DROP_CHUNKS, ids=gone)
+        self._session.insert(chunks, starmap(_row_of, new))
+        self._session.upsert(rosters, [block for change in changes for block in self._roster_blocks(change)], add=True)
+        return gone
 
-    def amend(self, edits: Mapping[str, Edits], rosters: dict[str, Roster]) -> None:
-        """Store edits and leave the snapshots and read tables behind, for one projection to catch up after many.
+    def amendments(self, edits: Mapping[str, Edits], rosters: dict[str, Roster]) -> list[TapeChange]:
+        """For edits that leave the snapshots and read tables behind, for one projection to catch up after many.
 
         `rosters` saves reloading them for each call.
         """
@@ -132,7 +125,7 @@ class Tapes:
             roster, known = rosters.setdefault(kit, stored.roster), stored.roster.size
             amended = stored.amended(own, all_large).chunks
             changes.append(TapeChange(kit, stored.chunks, amended, known, roster.players[known:]))
-        self.save(changes)
+        return changes
 
     def merge_small_chunks(self, kits: Iterable[str], timeline: Timeline) -> None:
         changes = []
@@ -160,6 +153,10 @@ class Tapes:
 
         first, last = Moment(first_us, first_origin), Moment(last_us, last_origin)
         return Chunk(chunk_id, size, effort, first, last, known_from, changed, read, snapshot if has_snapshot else None)
+
+
+def _row_of(kit: str, c: Chunk) -> tuple[Any, ...]:
+    return c.id, kit, c.size, c.effort, *c.first, *c.last, c.known_from, c.changed, packing.to_bytes(c.read())
 
 
 def _intact(kit: str, parse: Callable[..., T], *stored: Any) -> T:

@@ -26,6 +26,10 @@ _END = delete(sessions).where(sessions.c.hash == given("hash"))
 _END_EXPIRED = delete(sessions).where(sessions.c.expires_us <= given("now_us"))
 
 
+class Revoked(BadInput):
+    """The token that an event came with is not live."""
+
+
 @dataclass(frozen=True)
 class Token:
     name: str

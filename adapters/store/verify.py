@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict
 from math import floor
 from typing import Any
@@ -11,9 +12,10 @@ from sqlalchemy import Table, func, select
 
 from rating_ledger.adapters.database import schema
 from rating_ledger.adapters.engines import each_kit
-from rating_ledger.adapters.store.log import Log
+from rating_ledger.adapters.store.entries import Published, changed_since, due_entries, stored_entries
+from rating_ledger.adapters.store.log import Log, recorded
 from rating_ledger.adapters.store.names import all_names
-from rating_ledger.adapters.store.rebuild import read_back
+from rating_ledger.adapters.store.reading_back import read_back
 from rating_ledger.adapters.store.recorder import Head, LogRow, link
 from rating_ledger.adapters.store.search import id_entries, name_entries
 from rating_ledger.adapters.store.tables import Tables
@@ -21,21 +23,18 @@ from rating_ledger.adapters.store.tapes import Tapes
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.errors import LedgerError, quoted
-from rating_ledger.domain.events import Recorded
-from rating_ledger.domain.scores import score_of
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Replay
 from rating_ledger.projections.replay.windows import Window
 from rating_ledger.projections.tape import packing
 from rating_ledger.projections.tape.chunks import Chunk, KitTape, joined
+from rating_ledger.projections.tape.roster import in_id_order
 from rating_ledger.projections.tape.sizes import Sizes, slices_of
 from rating_ledger.projections.tape.snapshots import STATE, Snapshot, distinct
-from rating_ledger.projections.views.boards import OVERALL
 from rating_ledger.projections.views.world import Kit, World
 
 _LAST_BITS = 1e-7  # By which another machine's arithmetic may differ.
-_ENTRY = ("score", "rating")
 
 
 class Fault(LedgerError):
@@ -63,13 +62,17 @@ def linked(rows: Iterable[LogRow]) -> Iterator[LogRow]:
 def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
     """The world that the log alone gives, once all that is stored is seen to equal it."""
     fresh: dict[str, KitTape] = {}
-    records, indexed = list[Recorded](), 0
-    for batch, gathered in read_back(log, sizes, work):
-        subjects = set(batch.subjects())
-        if absent := subjects.difference(log.about([subject for subject, _ in subjects])):
-            raise Fault(f"The index lacks position {min(position for _, position in absent)}.")
-        indexed += len(subjects)
-        records += batch.past.new_in_calendar
+    indexed = 0
+
+    def check_index(subjects: list[str], positions: list[int]) -> None:
+        nonlocal indexed
+        indexed, order = indexed + len(subjects), in_id_order(subjects)
+        for part in slices_of(order):
+            right = [(subjects[index], positions[index]) for index in order[part].tolist()]
+            if absent := set(right).difference(log.about([subject for subject, _ in right])):
+                raise Fault(f"The index lacks position {min(position for _, position in absent)}.")
+
+    for gathered in read_back(lambda: nullcontext(log), range(1, log.head.position + 1), sizes, work, check_index):
         for name, edits in gathered.items():
             if name not in fresh:
                 # Slots may be in any order, since an account gets its own only when it is first needed.
@@ -78,7 +81,7 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
     _check_count(log, schema.subjects, indexed)
 
     work.progress("Comparing", 0, None)
-    calendar = Calendar(records)
+    calendar = Calendar(list(map(recorded, log.calendar_from(1))))
     timeline, tables = Timeline.of(calendar, log.head.position), Tables(log.session, calendar, log.head.position)
     for name in set(tables.kits()) ^ set(fresh):
         raise Fault(f"The tape and the log disagree about whether kit {quoted(name)} exists.")
@@ -97,8 +100,9 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
                     name = f"standing of {quoted(row.player)} in {quoted(row.kit)}"
                     _check_fields(name, asdict(there) if there else None, asdict(row))
     _check_count(log, schema.standings, sum(kit.roster.size for kit in world.by_kit.values()))
-    _check_boards(log, world)
-    _check_search(log, world)
+    players = {player for kit in world.by_kit.values() for player in kit.roster.players}
+    _check_entries(log, calendar, players)
+    _check_search(log, players)
     return world
 
 
@@ -139,31 +143,25 @@ def _are_alike(stored: Snapshot, right: Snapshot) -> bool:
     return np.array_equal(stored.slots, right.slots) and all((abs(gap) < _LAST_BITS).all() for gap in gaps)
 
 
-def _check_boards(log: Log, world: World) -> None:
-    stored = {
-        (player, board): (score, rating) for player, board, score, rating in log.session.rows(select(schema.boards))
-    }
+def _check_entries(log: Log, calendar: Calendar, players: set[str]) -> None:
+    """The standings that they are made from have been checked."""
     counts = Counter({(board, points): n for board, points, n in log.session.rows(select(schema.board_counts))})
-    for board in (OVERALL, *world.kits()):
-        for player, rating in world.page(board, 0, world.total(board)):
-            found, right = stored.pop((player, board), None), (score_of(rating), rating)
-            if found != right:
+    everyone = sorted(players | changed_since(log.session, -1))
+    for part in slices_of(everyone):
+        due, stored = due_entries(log.session, calendar, everyone[part]), stored_entries(log.session, everyone[part])
+        for player, board in due.keys() | stored.keys():
+            found = stored.get((player, board))
+            right = due.get((player, board), Published(banned=player in calendar.bans))
+            if not found or found.shown != right:
                 name = f"entry of {quoted(player)} on the {quoted(board) if board else 'overall'} board"
-                _check_fields(
-                    name, found and dict(zip(_ENTRY, found, strict=True)), dict(zip(_ENTRY, right, strict=True))
-                )
-            score, _ = found or right
-            counts[board, floor(score)] -= 1
-    for player, board in stored:
-        raise Fault(
-            f"The {quoted(board) if board else 'overall'} board lists {quoted(player)}, who should not be on it."
-        )
+                _check_fields(name, found.shown._asdict() if found else None, right._asdict())
+            if found and found.score is not None:
+                counts[board, floor(found.score)] -= 1
     if any(counts.values()):
         raise Fault("The boards' rank counts are wrong.")
 
 
-def _check_search(log: Log, world: World) -> None:
-    players = {player for kit in world.by_kit.values() for player in kit.roster.players}
+def _check_search(log: Log, players: set[str]) -> None:
     right = {*id_entries(players), *name_entries(all_names(log.session))}
     for _, player, _ in right.symmetric_difference(log.session.rows(select(schema.search))):
         raise Fault(f"The search index is wrong about {quoted(player)}.")

@@ -17,6 +17,7 @@ _MARKS = {"season": "Season reset", "voided": "Voided match", "adjustment": "Adj
 @dataclass(frozen=True)
 class Chart:
     paths: list[str]
+    doubts: list[str]  # The outlines of one deviation either side.
     bands: list[tuple[str, float, float]]  # Tier, top and height.
     levels: list[tuple[int, float]]
     marks: list[tuple[str, str, datetime, float]]  # Kind, label, time and place.
@@ -33,9 +34,10 @@ def chart_of(lines: Sequence[Line | PublicLine], rules: RuleSet) -> Chart | None
         return None
     start, end = shown[0][0], max(shown[-1][0], lines[-1].at)
     low, high = min(rating for _, rating in shown), max(rating for _, rating in shown)
-    step = next(s * 10**e for e in range(1, 20) for s in (1, 2, 5) if (high - low) / (s * 10**e) <= 5)
-    bottom: float = low - step / 2
-    top: float = high + step / 2
+    doubt = min((line.deviation for line in lines if line.deviation), default=0)
+    step = next(s * 10**e for e in range(1, 20) for s in (1, 2, 5) if (high - low + 2 * doubt) / (s * 10**e) <= 5)
+    bottom: float = low - max(step / 2, doubt)
+    top: float = high + max(step / 2, doubt)
 
     def x(at: datetime) -> float:
         return round(100 * (at - start) / (end - start), 2) if end > start else 50
@@ -43,11 +45,15 @@ def chart_of(lines: Sequence[Line | PublicLine], rules: RuleSet) -> Chart | None
     def y(rating: float) -> float:
         return round(100 * (top - min(max(rating, bottom), top)) / (top - bottom), 2)
 
-    paths, stride = [], len(shown) // _MOST_POINTS + 1
+    paths, doubts, stride = [], [], len(shown) // _MOST_POINTS + 1
     for is_hidden, group in groupby(lines, key=lambda line: line.rating is None):
         if not is_hidden:
-            run = list(group)
-            paths.append(" ".join(f"{x(line.at)},{y(line.rating or 0)}" for line in [*run[::stride], run[-1]]))
+            whole = list(group)
+            run = [(x(line.at), line.rating or 0, line.deviation) for line in [*whole[::stride], whole[-1]]]
+            paths.append(" ".join(f"{across},{y(rating)}" for across, rating, _ in run))
+            upper = [f"{across},{y(rating + deviation)}" for across, rating, deviation in run if deviation]
+            lower = [f"{across},{y(rating - deviation)}" for across, rating, deviation in run if deviation]
+            doubts += [" ".join(upper + lower[::-1])] if upper else []
     edges = [bottom, *(tier.start for tier in rules.tiers[1:]), top]
     bands = [
         (tier.name, y(edges[i + 1]), round(y(edges[i]) - y(edges[i + 1]), 2)) for i, tier in enumerate(rules.tiers)
@@ -58,4 +64,6 @@ def chart_of(lines: Sequence[Line | PublicLine], rules: RuleSet) -> Chart | None
         if (line.kind in _MARKS or line.corrected) and line.at >= start
     ]
     levels = [(level, y(level)) for level in range(int(-(-bottom // step)) * step, int(top), step)]
-    return Chart(paths, [band for band in bands if band[2] > 0], levels, marks[-_MOST_MARKS:], start, end, low, high)
+    return Chart(
+        paths, doubts, [band for band in bands if band[2] > 0], levels, marks[-_MOST_MARKS:], start, end, low, high
+    )

@@ -2,20 +2,26 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import Depends, Request
-from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import HTMLResponse, RedirectResponse
 
 from rating_ledger.adapters.service.answers import Problem
 from rating_ledger.adapters.service.context import TheService
 from rating_ledger.adapters.store.tokens import Token, hash_of
+from rating_ledger.adapters.web.forms import in_plain_words
+from rating_ledger.domain.rule_tables import settings_in_words
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import plain
+from rating_ledger.projections.views.boards import division_starts
+from rating_ledger.projections.views.naming import Names, count
 from rating_ledger.projections.views.receipts import plus_minus, points, rank_name
-from rating_ledger.projections.views.wording import event_in_words, line_in_words, match_in_words
+from rating_ledger.projections.views.wording import event_in_words, match_in_words, next_steps
 
 COOKIE = "rating_ledger_session"
 _COLOURS = 8
@@ -30,10 +36,14 @@ _HEADERS = {
 }
 
 
-def link(path: str, **query: Any) -> str:
+def link(request: Request, path: str, /, **query: Any) -> str:
     """Ids go in the query, where slashes, dots and spaces are all safe."""
     given = {name: value for name, value in query.items() if value not in (None, "")}
-    return f"{path}?{urlencode(given)}" if given else path
+    return f"{request.app.state.site.root_path}{path}{'?' if given else ''}{urlencode(given)}"
+
+
+def redirect(request: Request, path: str, /, fragment: str = "", **query: Any) -> RedirectResponse:
+    return RedirectResponse(link(request, path, **query) + fragment, 303)
 
 
 def tier_colour(rules: RuleSet, tier: str | None) -> int:
@@ -45,43 +55,51 @@ def _moment(at: datetime) -> str:
     return at.isoformat(" ", "minutes").removesuffix("+00:00")
 
 
-_templates = Environment(
-    loader=PackageLoader("rating_ledger.adapters.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
-)
-_templates.filters |= {
-    "points": points,
-    "plus_minus": plus_minus,
-    "plain": plain,
-    "moment": _moment,
-    "event": event_in_words,
-}
-_templates.filters |= {"match": match_in_words, "line": line_in_words}
-_templates.globals |= {"link": link, "tier_colour": tier_colour, "rank_name": rank_name}
+_templates = Environment(loader=PackageLoader("rating_ledger.adapters.web"), autoescape=True, lstrip_blocks=True)
+_templates.filters |= {"points": points, "plus_minus": plus_minus, "plain": plain, "moment": _moment, "counted": count}
+_templates.filters |= {"event": event_in_words, "match": match_in_words, "settings": settings_in_words}
+_templates.filters |= {"next_steps": next_steps, "plain_words": in_plain_words}
+_templates.globals |= {"tier_colour": tier_colour, "rank_name": rank_name, "division_starts": division_starts}
 
 
-def form_key(request: Request) -> str:
+def form_key(secret: str) -> str:
     """Another site can make a browser send the cookie, but cannot work this out from it."""
-    return hash_of("form " + request.cookies.get(COOKIE, ""))
+    return hash_of(f"form {secret}")
 
 
 def _signed_in(request: Request, service: TheService) -> Token | None:
-    token = request.state.token = service.ledger.signed_in(secret) if (secret := request.cookies.get(COOKIE)) else None
+    secret = request.state.secret = request.cookies.get(COOKIE, "")
+    token = request.state.token = service.ledger.signed_in(secret) if secret else None
     return token
 
 
 SignedIn = Annotated[Token | None, Depends(_signed_in)]
 
 
-def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    shared = {
-        "token": getattr(request.state, "token", None),
-        "form_key": form_key(request),
-        "path": request.scope["path"],
-    }
-    return HTMLResponse(_templates.get_template(template).render(shared | values), status, _HEADERS)
+async def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    """In a thread, since a template looks up the names that it shows."""
+    return await run_in_threadpool(_rendered, request, template, status, values)
 
 
 def error_page(request: Request, problem: Problem, headers: Mapping[str, str]) -> HTMLResponse:
-    response = page(request, "sign_in.html" if problem.status == 401 else "error.html", problem.status, problem=problem)
+    template = "sign_in.html" if problem.status == 401 else "error.html"
+    response = _rendered(request, template, problem.status, {"problem": problem})
     response.headers.update({name: value for name, value in headers.items() if not name.startswith("content-")})
     return response
+
+
+def _rendered(request: Request, template: str, status: int, values: dict[str, Any]) -> HTMLResponse:
+    path, query = request.scope["path"], request.scope["query_string"].decode(errors="replace")
+    token = getattr(request.state, "token", None)
+    shared = {
+        "token": token,
+        "is_admin": bool(token and token.scope == "admin"),
+        "form_key": form_key(getattr(request.state, "secret", "")),
+        "path": path,
+        "here": f"{path}{'?' if query else ''}{query}" if request.method == "GET" else "",
+        "asked": request.query_params,
+        "site": request.app.state.site,
+        "link": partial(link, request),
+        "names": Names(request.app.state.service.ledger.names),
+    }
+    return HTMLResponse(_templates.get_template(template).render(shared | values), status, _HEADERS)

@@ -1,6 +1,5 @@
 """The second way to drive the fold: replay a window under two timelines, and keep what differs."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,6 @@ from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Replay, Watch
 from rating_ledger.projections.replay.standings import Standings
 from rating_ledger.projections.replay.windows import Window
-from rating_ledger.projections.standing_rows import StandingRow
-from rating_ledger.projections.tape.sizes import slices_of
 
 
 class Difference(NamedTuple):
@@ -23,11 +20,6 @@ class Difference(NamedTuple):
     snapshots: dict[int, bytes]  # By chunk: those that the new timeline lacks, or changes.
     traces: Column
     found_no_rival: bool
-
-    def pairs(self, kit: str, players: Sequence[str]) -> Iterator[tuple[StandingRow, StandingRow]]:
-        for part in slices_of(players):
-            before, after = (each.take(part).rows(kit, players[part]) for each in (self.before, self.after))
-            yield from zip(before, after, strict=True)
 
 
 def difference(

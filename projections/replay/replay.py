@@ -91,7 +91,7 @@ class Replay:
         self._rules = rules_at(timeline.eras, window.start).of(window.kit)
         self._rivals = Rivals(self._no_answers(), engine.blank(Lookout, 1))
         self._tallies = engine.blank(Tally, group_count * BINS)
-        self._traces = [np.empty(0, dtype_of(Trace))]
+        self._traces: list[Column] = []
         ticks = timeline.calendar.ticks if watch and watch.slot is not None else []
         self._ticks = engine.records(fold.Tick, to_array(fold.Tick, ticks))
         self._places: Column | None = None  # Where each slot is among the states, unless all are there.
@@ -118,6 +118,16 @@ class Replay:
         slots = distinct(np.concatenate([tape.participants.player, self._merged.accounts_in(tape)]))
         return Snapshot(slots, self._engine.array(State, self._states, self._place_of(slots)))
 
+    def states_before(self, moment: Moment) -> Column:
+        """A copy of everyone's, before the chunk that is to be played next."""
+        self._cross_until(moment)
+        return self._engine.array(State, self._states, np.arange(len(self._slots)))
+
+    def take_traces(self) -> Column:
+        """Those since the last call, for a caller that need not hold them all."""
+        traces, self._traces = self._traces, []
+        return np.frombuffer(b"".join([each.data for each in traces]), dtype_of(Trace))
+
     def finish(self) -> Replayed:
         self._cross_until(END_OF_TIME)
         self._trace_boundary(Moment(self._timeline.settled_us, 0), kinds.DECAY, self._rules)
@@ -127,7 +137,7 @@ class Replay:
         standings = Standings(
             self._rules, self._timeline.settled_us, self._slots, self._engine.array(State, self._states), *shown
         )
-        traces = np.frombuffer(b"".join([each.data for each in self._traces]), dtype_of(Trace))
+        traces = self.take_traces()
         found_none = bool(self._engine.array(Lookout, self._rivals.lookout)["found_none"][0])
         return Replayed(standings, traces, found_none, self._engine.array(Tally, self._tallies).reshape(-1, BINS))
 

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import numpy as np
+
 from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.errors import StoreError
 from rating_ledger.domain.timeline import Timeline
-from rating_ledger.projections.tape.edits import Edits, End
+from rating_ledger.projections.records import Column
+from rating_ledger.projections.tape.edits import Edits
 from rating_ledger.projections.tape.roster import Roster
 from rating_ledger.projections.tape.sizes import Sizes
 from rating_ledger.projections.tape.snapshots import Snapshot
@@ -47,9 +50,10 @@ def joined(chunks: Sequence[Chunk]) -> Tape:
     return Tape.joined(chunk.read() for chunk in chunks)
 
 
-def amended(chunks: Sequence[Chunk], added: Tape, ends: Sequence[End], sizes: Sizes) -> list[Chunk]:
+def amended(chunks: Sequence[Chunk], added: Tape, ends: Column, sizes: Sizes) -> list[Chunk]:
     """`chunks`, which run to the end of the tape, with rows added and ended. Untouched ones are the same objects."""
-    added, ended, later_rows = added.in_order(), sorted(end.moment for end in ends), added.size + rows_in(chunks)
+    added, later_rows = added.in_order(), added.size + rows_in(chunks)
+    ended = sorted(zip(ends[:, 0].tolist(), ends[:, 1].tolist(), strict=True))
     kept, opened = list[Chunk](), list[Chunk]()
     for chunk in chunks:
         later_rows -= chunk.size
@@ -57,13 +61,8 @@ def amended(chunks: Sequence[Chunk], added: Tape, ends: Sequence[End], sizes: Si
         is_too_large = chunk.size > 2 * sizes.chunk_rows_before(later_rows)
         (opened if is_edited or is_too_large else kept).append(chunk)
     loose = Tape.joined([joined(opened), added]).in_order() if opened else added
-    if ends:
-        loose = loose._replace(rows=loose.rows._replace(known_until=loose.rows.known_until.copy()))
-    for end in ends:
-        row = loose.rows_before(end.moment.just_after()) - 1
-        while loose.rows.known_from[row] >= end.position:
-            row -= 1
-        loose.rows.known_until[row] = end.position
+    if len(ends):
+        loose = loose._replace(rows=loose.rows._replace(known_until=_known_until(loose, ends)))
 
     # The loose rows fill the gaps between the chunks that are kept.
     edges = [0, *(loose.rows_before(chunk.first) for chunk in kept), loose.size]
@@ -75,6 +74,15 @@ def amended(chunks: Sequence[Chunk], added: Tape, ends: Sequence[End], sizes: Si
         result += kept[index : index + 1]
         later_rows -= rows_in(kept[index : index + 1])
     return result
+
+
+def _known_until(tape: Tape, ends: Column) -> Column:
+    """An end is of the last version of its row that was known before it. No other row has the same origin."""
+    _, origins, positions = ends.T
+    versions = tape.rows.origin.astype(np.int64) * 2**32 + tape.rows.known_from
+    order, known_until = versions.argsort(), tape.rows.known_until.copy()
+    known_until[order[versions.searchsorted(origins * 2**32 + positions, sorter=order) - 1]] = positions
+    return known_until
 
 
 def _has_any(chunk: Chunk, count_before: Callable[[Moment], int]) -> bool:

@@ -11,6 +11,11 @@ class Sizes(NamedTuple):
     few_edits: int = 2_000  # With more than this in one kit, looking up their players is slower than a whole replay.
     roster_block: int = 512
     batch_events: int = 50_000  # The most that an import commits while it holds the lock.
+    run_events: int = 1_000_000  # What a rebuild sorts in memory, so that it fills the subject index in order.
+    # A ruling that replays more rows than this, or changes more standings, runs beside the live data.
+    long_job_rows: int = 4_000_000
+    long_job_standings: int = 25_000
+    rows_in_a_turn: int = 4_000  # What a long job writes before it lets others in.
 
     def chunk_rows_before(self, later_rows: int) -> int:
         """Chunks grow with their age, so a late result replays about as many rows as it is late by."""

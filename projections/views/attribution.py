@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rating_ledger.domain.calendar import Calendar
-from rating_ledger.domain.events import EventRetracted, PlayersMerged, Recorded, RulesChanged
+from rating_ledger.domain.calendar import Calendar, Moment
+from rating_ledger.domain.events import EventRetracted, PlayersMerged, Recorded, RulesChanged, SeasonEnded
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Replayed, replay
 from rating_ledger.projections.replay.windows import Window, in_narrowest, windows_onto
-from rating_ledger.projections.tape.chunks import KitTape, joined
-from rating_ledger.projections.tape.tape import Tape
+from rating_ledger.projections.tape.chunks import Chunk, KitTape, joined
+from rating_ledger.projections.tape.tape import STILL_TRUE, Tape
 
 
 class Ratings(NamedTuple):
@@ -29,6 +29,9 @@ class Ratings(NamedTuple):
     slot: int
     calendar: Calendar
     stored: Timeline | None
+
+    def has_begun(self, position: int) -> bool:
+        return bool(self._replay(Window.whole(self.tape), position).standings.begun[self.slot])
 
     def at(self, position: int) -> float:
         return self._rating(self._replay(Window.whole(self.tape), position))
@@ -99,3 +102,13 @@ def attribute(ratings: Ratings, records: Sequence[Recorded], own: set[int]) -> d
 
     rulings = ([record.position for _, record in group] for _, group in groupby(enumerate(records), ruling_of))
     return {position: points for ruling in rulings for position, points in causes(min(ruling), max(ruling))}
+
+
+def reaching_back(chunks: Sequence[Chunk], calendar: Calendar, moment: Moment) -> list[int]:
+    """The positions after a row's own that could have changed what came before it: rulings, and late results."""
+    tape = joined([chunk for chunk in chunks if chunk.first <= moment and chunk.changed > moment.position])
+    rows = tape.part(0, tape.rows_before(moment)).rows
+    positions = np.concatenate([rows.known_from, rows.known_until[rows.known_until != STILL_TRUE]])
+    of_every_kit = EventRetracted | RulesChanged | PlayersMerged | SeasonEnded
+    rulings = [record.position for record in calendar.after(moment.position) if isinstance(record.event, of_every_kit)]
+    return [*positions[positions > moment.position].tolist(), *rulings]

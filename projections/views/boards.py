@@ -4,17 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from hashlib import sha256
-from math import inf
+from math import ceil, inf, nextafter
+from operator import attrgetter
+from typing import Literal
 
 from rating_ledger.domain.accounts import Accounts
 from rating_ledger.domain.errors import BadInput, NotFound, quoted, suggest
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.scores import composite, score_of
 from rating_ledger.domain.settings import settings_of
-from rating_ledger.domain.standing import State, is_active, tier_of
+from rating_ledger.domain.standing import DIVISIONS, State, form_in_letters, is_active, tier_of
 from rating_ledger.domain.values import plain
 from rating_ledger.projections.standing_rows import StandingRow
-from rating_ledger.projections.views.receipts import ceiling_message, placement_progress
+from rating_ledger.projections.tape.sizes import slices_of
+from rating_ledger.projections.views.receipts import ceiling_message, placement_progress, rank_name
 from rating_ledger.projections.views.standings import Standing, tier_and_division
 
 OVERALL = ""  # No kit can have this name.
@@ -30,6 +33,20 @@ class Entry:
     division: str | None
     name: str | None = None
     deviation: float | None = None  # On the board of a kit whose model has one.
+    # On the overall board, these count every kit that it does, and the form is of the one that was played last.
+    games: int = 0
+    season_games: int = 0
+    form: str = ""  # The last five results, such as WWLDW, with the latest last.
+    peak: float | None = None  # In a season's table.
+
+
+@dataclass(frozen=True)
+class Absence:
+    """Why the player whom a page was to be centred on is not on the board. The page is then the board's end."""
+
+    player: str
+    reason: Literal["unplaced", "idle"]
+    placement: str | None
 
 
 @dataclass(frozen=True)
@@ -41,6 +58,8 @@ class Leaderboard:
     total: int
     offset: int
     position: int
+    absent: Absence | None = None
+    tiers: dict[str, int] | None = None  # If it was asked for: how many of `total` are in each tier.
 
 
 @dataclass(slots=True)
@@ -52,6 +71,9 @@ class KitProfile(Standing):
     tier_progress: float | None
     ceiling_message: str | None
     hidden: bool  # Placed, but off the boards for idleness.
+    next_division: str | None  # The next step up within the tier, such as Gold II.
+    points_to_next_division: float | None
+    form: str
 
 
 @dataclass(slots=True)
@@ -70,6 +92,19 @@ def board_ratings(placed: Mapping[str, float], rules: RuleSet) -> dict[str, floa
     """A listed player's rating on each board, from their ratings in the kits where they are placed."""
     counted = [rating for kit, rating in placed.items() if rules.of(kit).in_composite]
     return {**placed, OVERALL: composite(counted, rules.composite_weights)} if counted else dict(placed)
+
+
+def division_starts(rules: RuleSet, tier: int) -> list[tuple[str, float]]:
+    """The least rating in each division of a tier, lowest first. The top tier has only itself."""
+    own = rules.tiers[tier]
+    if tier + 1 == len(rules.tiers):
+        return [(own.name, plain(own.start))]
+    width = rules.tiers[tier + 1].start - own.start
+    borders = (own.start + width * index / len(DIVISIONS) for index in range(len(DIVISIONS)))
+    return [
+        (rank_name(own.name, division), ceil(border) if rules.whole_points else plain(border))
+        for division, border in zip(DIVISIONS, borders, strict=True)
+    ]
 
 
 def _check_page(limit: int | None, offset: int) -> None:
@@ -113,7 +148,8 @@ class View(ABC):
         """Candidates for what a mistyped id was meant to be."""
 
     @abstractmethod
-    def deviations(self, kit: str, players: Sequence[str]) -> Sequence[float | None]: ...
+    def rows_for(self, players: Sequence[str], kit: str | None) -> Iterable[StandingRow]:
+        """Many players' standings in a kit, or with None in each."""
 
     @abstractmethod
     def last_played_us(self, kit: str, above: float, up_to: float) -> int:
@@ -142,7 +178,13 @@ class View(ABC):
         return [Standing.of(row, row.player in self.bans) for row in rows]
 
     def leaderboard(
-        self, kit: str | None = None, *, limit: int | None = 25, offset: int = 0, around: str | None = None
+        self,
+        kit: str | None = None,
+        *,
+        limit: int | None = 25,
+        offset: int = 0,
+        around: str | None = None,
+        tiers: bool = False,
     ) -> Leaderboard:
         _check_page(limit, offset)
         board = OVERALL if kit is None else kit
@@ -150,12 +192,13 @@ class View(ABC):
         if kit is not None and not (total and kit):
             self.check_kit(kit)
         limit = total if limit is None else min(limit, total)
+        absent = None
         if around is not None:
             around = self.accounts.of(around)
-            rating = self._listed(self.known(around)).get(board)
-            if rating is None:
-                raise NotFound(f"{quoted(around)} is not on this board: they are unplaced, idle or banned.")
-            offset = max(0, min(self.ahead_of(board, score_of(rating), around) - limit // 2, total - limit))
+            if (rating := self._listed(self.known(around)).get(board)) is None:
+                absent, offset = self._absence(around, kit), total - limit  # Any other page would hint at the rating.
+            else:
+                offset = max(0, min(self.ahead_of(board, score_of(rating), around) - limit // 2, total - limit))
         entries: list[Entry] = []
         for index, (player, rating) in enumerate(self.page(board, offset, limit) if offset < total else ()):
             if not entries:
@@ -163,10 +206,19 @@ class View(ABC):
             elif score_of(rating) != score_of(entries[-1].rating):
                 rank = 1 + offset + index
             entries.append(Entry(rank, player, plain(rating), *tier_and_division(self.rules.of(kit), rating)))
-        if kit is not None and self.rules.of(kit).has_deviation:
-            for entry, deviation in zip(entries, self.deviations(kit, [each.player for each in entries]), strict=True):
-                entry.deviation = deviation
-        return Leaderboard(kit, entries, total, offset, self.position)
+        self.add_records(entries, kit)
+        spread = self._spread(board, total, self.rules.of(kit)) if tiers else None
+        return Leaderboard(kit, entries, total, offset, self.position, absent, spread)
+
+    def add_records(self, entries: Sequence[Entry], kit: str | None) -> None:
+        for part in slices_of(entries):
+            by_player = {entry.player: entry for entry in entries[part]}
+            for row in sorted(self.rows_for(list(by_player), kit), key=attrgetter("last_played_us")):
+                if kit or self.rules.of(row.kit).in_composite:
+                    entry = by_player[row.player]
+                    entry.games, entry.season_games = entry.games + row.games, entry.season_games + row.season_games
+                    entry.form = form_in_letters(row.form) or entry.form
+                    entry.deviation = row.shown_deviation if kit else None
 
     def entry(self, player: str, kit: str | None = None) -> Entry | None:
         """A player's line on a board, if they are on it. A merged id is not, or a reward could be paid twice."""
@@ -209,6 +261,19 @@ class View(ABC):
             raise NotFound(f"There is no player {quoted(player)}.{suggest(player, self.players_like(player))}")
         return rows
 
+    def _absence(self, player: str, kit: str | None) -> Absence:
+        if player in self.unlisted:
+            raise NotFound(f"{quoted(player)} is banned, and on no board.")
+        rows = [row for row in self.rows_of(player) if (row.kit == kit if kit else self.rules.of(row.kit).in_composite)]
+        if any(map(self._is_shown, rows)):
+            return Absence(player, "idle", None)
+        nearest = max(rows, key=attrgetter("season_games"), default=StandingRow(kit=kit or OVERALL))
+        return Absence(player, "unplaced", placement_progress(self.rules.of(nearest.kit), nearest.season_games))
+
+    def _spread(self, board: str, total: int, rules: RuleSet) -> dict[str, int]:
+        at_least = [total, *(self.ahead_of(board, nextafter(tier.start, -inf)) for tier in rules.tiers[1:]), 0]
+        return {tier.name: at_least[index] - at_least[index + 1] for index, tier in enumerate(rules.tiers)}
+
     def _listed(self, rows: Sequence[StandingRow]) -> dict[str, float]:
         placed = {row.kit: row.shown_rating for row in rows if self._is_shown(row) and not row.hidden}
         return board_ratings(placed, self.rules)
@@ -220,11 +285,14 @@ class View(ABC):
         rules = self.rules.of(row.kit)
         settings = settings_of(rules)
         tier = tier_of(settings, row.shown_rating)
-        next_tier = to_go = progress = notice = None
+        next_tier = to_go = progress = notice = next_division = to_division = None
         if tier + 1 < len(rules.tiers):
             start, above = rules.tiers[tier].start, rules.tiers[tier + 1]
             next_tier, to_go = above.name, plain(above.start - row.shown_rating)
             progress = max(0.0, (row.shown_rating - start) / (above.start - start))
+            for name, border in reversed(division_starts(rules, tier)[1:]):
+                if border > row.shown_rating:
+                    next_division, to_division = name, plain(border - row.shown_rating)
             if row.shown_rating == settings.ceilings[tier]:
                 notice = ceiling_message(rules, row.shown_rating, self.is_title_open(row.kit, row.shown_rating))
         return KitProfile(
@@ -236,4 +304,7 @@ class View(ABC):
             tier_progress=progress,
             ceiling_message=notice,
             hidden=bool(row.hidden and self._is_shown(row)),
+            next_division=next_division,
+            points_to_next_division=to_division,
+            form=form_in_letters(row.form),
         )

@@ -58,5 +58,5 @@ def calculate(
         standing.import_deviation(settings_of(rules), state, spread or 0.0, 0.0)
     fixture = Fixture.among(UNCOMPILED, rules, states, [1, 1], 0, neutral=True)
     (traces,) = by_origin(fixture.played([1, 0] if result == "loss" else [0, 1], result == "draw")).values()
-    own, _ = workings(rules, ["", ""], traces)
+    own, _ = workings(rules, ["", ""], traces, lambda _: None)
     return Calculation(own.expected, float(own.change), float(own.after), own.deviation, own.steps)

@@ -16,7 +16,7 @@ from rating_ledger.domain.values import plain
 from rating_ledger.projections.records import Column
 from rating_ledger.projections.replay.standings import Standings
 from rating_ledger.projections.views.quality import CalibrationBin, Quality
-from rating_ledger.projections.views.standings import Change, changes_between
+from rating_ledger.projections.views.standings import Change, changes_in, in_order
 from rating_ledger.projections.views.world import World
 
 _SHOWN = 10
@@ -70,6 +70,12 @@ class WhatIf:
     current: Summary
     candidates: list[Comparison]
 
+    @property
+    def players(self) -> list[str]:
+        """Those whom it names."""
+        leaders = [leader.player for each in (self.current, *self.candidates) for leader in each.top_ten]
+        return leaders + [change.player for each in self.candidates for change in each.biggest_movers]
+
 
 Scores = tuple[Quality, list[CalibrationBin]]
 
@@ -116,8 +122,12 @@ def _against(old: World, new: World, summary: Summary) -> Comparison:
         moved += int(np.count_nonzero(_gaps(before, after)) + np.count_nonzero(before.begun != after.begun))
 
     def changes(slots: Callable[[Standings, Standings], Column]) -> list[Change]:
-        chosen = ((then, now, slots(then.standings, now.standings)) for then, now in kits)
-        return changes_between(p for then, now, s in chosen for p in zip(then.rows(s), now.rows(s), strict=True))
+        found = list[Change]()
+        for then, now in kits:
+            chosen = slots(then.standings, now.standings)
+            before, after = then.standings.take(chosen), now.standings.take(chosen)
+            found += changes_in(then.name, then.roster.players_in(chosen), before, after)
+        return in_order(found)
 
     def largest(before: Standings, after: Standings) -> Column:
         gaps = _gaps(before, after)

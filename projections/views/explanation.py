@@ -12,6 +12,7 @@ from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.trace import Trace
 from rating_ledger.domain.values import plain
 from rating_ledger.projections.tape.rows import match_row
+from rating_ledger.projections.views.naming import Names
 from rating_ledger.projections.views.receipts import (
     RESULTS,
     PlayerResult,
@@ -59,6 +60,10 @@ class MatchVersion:
     rules_position: int
     players: list[Working]
 
+    @property
+    def outcome(self) -> object:
+        return self.facts.facts(), self.rated, self.players
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -70,8 +75,7 @@ class Explanation:
 
     @property
     def has_changed(self) -> bool:
-        first, now = self.first, self.now
-        return (first.facts.facts(), first.rated, first.players) != (now.facts.facts(), now.rated, now.players)
+        return self.first.outcome != self.now.outcome
 
     @property
     def players(self) -> list[str]:
@@ -82,7 +86,7 @@ Tracer = Callable[[str, Timeline, Moment], list[Trace]]
 """The traces of the match at a moment in a kit, under a timeline that stops there."""
 
 
-def version_of(match: MatchStatus, calendar: Calendar, known_at: int, trace: Tracer) -> MatchVersion:
+def version_of(match: MatchStatus, calendar: Calendar, known_at: int, trace: Tracer, names: Names) -> MatchVersion:
     facts, row = match.facts, match_row(match.facts, bool(match.voids))
     moment = Moment(row.at_us, match.origin)
     timeline = Timeline.of(calendar, known_at, until=moment.just_after())
@@ -90,21 +94,29 @@ def version_of(match: MatchStatus, calendar: Calendar, known_at: int, trace: Tra
     accounts = timeline.calendar.accounts
     is_one_account = kinds.was_played(row.kind) and len(set(map(accounts.of, facts.players))) < len(facts.players)
     because = why_unrated(rules, kinds.ONE_ACCOUNT if is_one_account else row.kind, row.value)
-    players = [] if because else workings(rules, facts.players, trace(row.kit, timeline, moment))
+    players = (
+        []
+        if because
+        else workings(rules, facts.players, trace(row.kit, timeline, moment), names.load(facts.players).get)
+    )
     for working in players:
         working.account = accounts.merged.get(working.player)
         if working.account:
-            working.steps.insert(0, f"{working.player} is merged into {working.account}, whose rating this is.")
+            working.steps.insert(
+                0, f"{names(working.player)} is merged into {names(working.account)}, whose rating this is."
+            )
     return MatchVersion(known_at, facts, because is None, because, rules, timeline.eras[-1].start.position, players)
 
 
-def workings(rules: RuleSet, players: Sequence[str], traces: Sequence[Trace]) -> list[Working]:
+def workings(
+    rules: RuleSet, players: Sequence[str], traces: Sequence[Trace], name_of: Callable[[str], str | None]
+) -> list[Working]:
     field = Field.of(rules, traces)
-    return [_working(rules, player, own, field) for player, own in zip(players, traces, strict=True)]
+    return [_working(rules, player, own, field, name_of(player)) for player, own in zip(players, traces, strict=True)]
 
 
-def _working(rules: RuleSet, player: str, own: Trace, field: Field) -> Working:
-    shown, stopped = player_result(rules, player, own), own.before + own.wanted - own.after
+def _working(rules: RuleSet, player: str, own: Trace, field: Field, name: str | None) -> Working:
+    shown, stopped = player_result(rules, player, own, name), own.before + own.wanted - own.after
     return Working(
         **asdict(shown),
         result=RESULTS[own.result],

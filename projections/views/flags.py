@@ -10,13 +10,14 @@ from rating_ledger.domain import kinds
 from rating_ledger.domain.calendar import Moment, rules_at
 from rating_ledger.domain.events import FlagKind, Recorded
 from rating_ledger.domain.timeline import Timeline
-from rating_ledger.domain.values import HOUR_US, from_us
+from rating_ledger.domain.values import DAWN_US, DUSK_US, HOUR_US, from_us
 from rating_ledger.projections.records import Column
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Watch, by_origin, replay
 from rating_ledger.projections.replay.windows import Window
-from rating_ledger.projections.tape.chunks import KitTape
-from rating_ledger.projections.tape.merging import as_merged
+from rating_ledger.projections.tape.chunks import KitTape, joined
+from rating_ledger.projections.tape.merging import Merger, WholeKit
+from rating_ledger.projections.views.naming import Name
 from rating_ledger.projections.views.receipts import player_result
 
 _SHORT_TIMEOUT = 0.95  # Of the time limit. A server's timer is never exact.
@@ -35,16 +36,19 @@ class Flag:
 
 
 class Played:
-    """A kit's matches that were played out and are not voided, with the flags that need no other kit."""
+    """Matches of a kit that were played out and are not voided: all those of a span of time, and perhaps others."""
 
-    def __init__(self, engine: Engine, stored: KitTape, timeline: Timeline) -> None:
-        whole = stored.in_memory()
-        tape = as_merged(whole, timeline)
-        self.kit, self.roster, self._timeline = stored.kit, stored.roster, timeline
+    def __init__(self, stored: KitTape, timeline: Timeline, since_us: int = DAWN_US, until_us: int = DUSK_US) -> None:
+        chunks = [chunk for chunk in stored.chunks if chunk.last.at_us >= since_us and chunk.first.at_us <= until_us]
+        tape = Merger(WholeKit.of(stored), stored.roster.size, timeline)(joined(chunks))
+        self.kit, self.roster, self._timeline, self._stored = stored.kit, stored.roster, timeline, stored
         self.tape = tape.take(np.flatnonzero(tape.known_at(timeline.known_at) & kinds.was_played(tape.rows.kind)))
         self._eras = [era.rules.of(stored.kit) for era in timeline.eras]
         self._starts = self.tape.first_participants()
-        self.flags = [*self._quick_promotions(engine, whole), *self._by_the_clock(), *self._late(), *self._banned()]
+
+    def own_flags(self, engine: Engine, name: Name) -> list[Flag]:
+        """Those that need no other kit."""
+        return [*self._quick_promotions(engine), *self._by_the_clock(), *self._late(), *self._banned(name)]
 
     def flag(self, kind: FlagKind, row: int, detail: str) -> Flag:
         at_us, origin = self.tape.moment(row)
@@ -56,21 +60,22 @@ class Played:
 
     def line_ups(self) -> Column:
         """A sum of 64-bit hashes for each row. Numbering everyone across kits would take longer than all the rest."""
-        hashes = np.fromiter(map(hash, self.roster.players), np.int64, self.roster.size)
-        return np.add.reduceat(hashes.take(self.tape.participants.player), self._starts)
+        slots = self.tape.participants.player
+        if len(slots) < self.roster.size:
+            hashes = np.fromiter(map(hash, self.roster.players_in(slots)), np.int64, len(slots))
+        else:
+            hashes = np.fromiter(map(hash, self.roster.players), np.int64, self.roster.size).take(slots)
+        return np.add.reduceat(hashes, self._starts)
 
     def _players(self, row: int) -> tuple[str, ...]:
         slots = self.tape.participants.player[self._starts[row] :][: self.tape.rows.headcount[row]]
-        return tuple(self.roster.players[slot] for slot in slots)
+        return tuple(self.roster.players_in(slots))
 
-    def _quick_promotions(self, engine: Engine, whole: KitTape) -> Iterator[Flag]:
-        shortest = max(rules.min_duration for rules in self._eras)
-        watch = Watch(
-            lambda tape: (
-                kinds.was_played(tape.rows.kind) & kinds.was_deserted(tape.rows.kind) & (tape.rows.value < shortest)
-            )
-        )
-        traces = replay(engine, Window.whole(whole), self._timeline, watch).traces
+    def _quick_promotions(self, engine: Engine) -> Iterator[Flag]:
+        rows, shortest = self.tape.rows, max(rules.min_duration for rules in self._eras)
+        if not len(quick := rows.origin[kinds.was_deserted(rows.kind) & (rows.value < shortest)]):
+            return
+        traces = replay(engine, Window.whole(self._stored), self._timeline, Watch.of_origins(quick.tolist())).traces
         for step in by_origin(traces[traces["after"] > traces["before"]]).values():
             moment, duration = Moment(step[0].at_us, step[0].origin), step[0].value
             rules = rules_at(self._timeline.eras, moment).of(self.kit)
@@ -99,7 +104,7 @@ class Played:
                 yield self.flag("after_season", start + row, f"arrived after {season} had ended")
             start = stop
 
-    def _banned(self) -> Iterator[Flag]:
+    def _banned(self, name: Name) -> Iterator[Flag]:
         """Matches that were reported, or played, while a ban was in force."""
         calendar = self._timeline.calendar
         slots = self.roster.slots_of(map(calendar.accounts.of, calendar.ban_spells))
@@ -107,7 +112,7 @@ class Played:
             at_us, origin = self.tape.moment(row)
             for player in self._players(row):
                 if any(spell.covers(at_us, origin) for spell in calendar.spells_of(player)):
-                    yield self.flag("banned_player", row, f"{player} was banned when it was played or reported")
+                    yield self.flag("banned_player", row, f"{name(player)} was banned when it was played or reported")
 
 
 def rematches(kits: Sequence[Played], timeline: Timeline) -> Iterator[Flag]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from rating_ledger.domain.events import MatchFinished
+from rating_ledger.domain.events import MatchFinished, Recorded
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import is_placed
@@ -54,6 +54,10 @@ class PublicRecord:
     recorded_at: datetime
     type: str
 
+    @classmethod
+    def of(cls, record: Recorded) -> "PublicRecord":
+        return cls(record.position, record.recorded_at, record.event.type)
+
 
 @dataclass(frozen=True)
 class PublicExplanation:
@@ -83,6 +87,9 @@ class PublicLine:
     opponents: tuple[str, ...]
     lost_to: int
     beat: int
+    kit: str
+    note: str
+    deviation: float | None
 
 
 def public_profile(profile: Profile) -> PublicProfile:
@@ -97,7 +104,7 @@ def public_profile(profile: Profile) -> PublicProfile:
 
 
 def public_explanation(explanation: Explanation, visibility: Visibility) -> PublicExplanation:
-    history = [PublicRecord(r.position, r.recorded_at, r.event.type) for r in explanation.history]
+    history = list(map(PublicRecord.of, explanation.history))
     first, now = (_public(version, visibility) for version in (explanation.first, explanation.now))
     return PublicExplanation(explanation.match_id, first, now, history)
 
@@ -122,6 +129,9 @@ def public_lines(statement: Statement, rules: RuleSet, visibility: Visibility) -
         are_others_shown = all(visibility.shows(other, statement.kit, at_us, were_placed) for other in others)
         delta = x.delta if is_shown and was_shown and are_others_shown else None
         match = x.opponent, x.result, x.corrected, x.match_id, x.place, x.teammates, x.opponents, x.lost_to, x.beat
-        lines.append(PublicLine(x.at, x.kind, delta, x.rating if is_shown else None, *match))
+        # A note can tell of a ceiling, and so of a rating.
+        note = x.note if delta is not None or x.kind in ("unrated", "season", "rules") else ""
+        rating, deviation = (x.rating, x.deviation) if is_shown else (None, None)
+        lines.append(PublicLine(x.at, x.kind, delta, rating, *match, statement.kit, note, deviation))
         was_shown = is_shown
     return lines

@@ -32,6 +32,7 @@ class PlayerResult:
     chat: str
     deviation: float | None  # After the match. None under Elo.
     account: str | None = field(default=None, kw_only=True)  # Whose rating it is, if `player` has been merged.
+    name: str | None = field(default=None, kw_only=True)  # Their display name, which `chat` uses.
 
 
 @dataclass(slots=True)
@@ -95,7 +96,7 @@ def is_left_placed(rules: RuleSet, trace: Trace) -> bool:
     return bool(is_placed(settings_of(rules), trace.season_games, trace.deviation_after))
 
 
-def player_result(rules: RuleSet, player: str, trace: Trace) -> PlayerResult:
+def player_result(rules: RuleSet, player: str, trace: Trace, name: str | None = None) -> PlayerResult:
     """`rules` are the kit's own."""
     settings, before, after = settings_of(rules), trace.before, trace.after
     tier, division = tier_and_division(rules, after)
@@ -105,10 +106,11 @@ def player_result(rules: RuleSet, player: str, trace: Trace) -> PlayerResult:
 
     # A rating stays hidden until its standing is placed.
     is_short_of_games = trace.season_games < rules.placement_games
-    chat = [f"{player}: placement {placement}." if is_short_of_games else f"{player}: not yet placed."]
+    who = name or player
+    chat = [f"{who}: placement {placement}." if is_short_of_games else f"{who}: not yet placed."]
     if placed:
         rank = f", {rank_name(tier, division)}" if tier else ""
-        chat = [f"{player}: {points(before)} → {points(after)} ({points(after - before, '+')}){rank}."]
+        chat = [f"{who}: {points(before)} → {points(after)} ({points(after - before, '+')}){rank}."]
         if not was_placed(rules, trace):
             chat.append("Placement complete!")
         if climbed:
@@ -118,4 +120,5 @@ def player_result(rules: RuleSet, player: str, trace: Trace) -> PlayerResult:
     numbers = plain(before), plain(after), plain(after - before)
     moved = climbed > 0, climbed < 0
     deviation = trace.deviation_after if rules.has_deviation else None
-    return PlayerResult(player, *numbers, tier, division, *moved, placed, placement, notice, " ".join(chat), deviation)
+    said = notice, " ".join(chat)
+    return PlayerResult(player, *numbers, tier, division, *moved, placed, placement, *said, deviation, name=name)

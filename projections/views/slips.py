@@ -10,6 +10,7 @@ import numpy as np
 from rating_ledger.domain.errors import quoted
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import DAY_US, from_us
+from rating_ledger.projections.tape.chunks import KitTape
 from rating_ledger.projections.views.flags import Flag, Played
 
 _YEAR_US = 365 * DAY_US
@@ -58,3 +59,10 @@ def implausible_times(kits: Sequence[Played], recorded_us: Callable[[int], int])
             yield from (
                 kit.flag("implausible_time", row, detail) for kit, span in spans for row in range(span.start, span.stop)
             )
+
+
+def may_have_slips(tapes: Sequence[KitTape], last_recorded_us: int) -> bool:
+    """From names and first times alone, so that the flags of a short span seldom need the whole tape."""
+    spellings = [spelling for tape in tapes for spelling in _spellings(tape.kit)]
+    earliest_us = min((tape.chunks[0].first.at_us for tape in tapes if tape.chunks), default=last_recorded_us)
+    return len(set(spellings)) < len(spellings) or last_recorded_us - earliest_us >= _GAP_US

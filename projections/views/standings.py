@@ -1,14 +1,18 @@
 """A standing as users see it, and how two versions of it differ."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import division_of, tier_of
 from rating_ledger.domain.values import from_us, plain
 from rating_ledger.projections.standing_rows import DIVISION_NAMES, StandingRow
+
+if TYPE_CHECKING:
+    from rating_ledger.projections.replay.standings import Standings
 
 
 def tier_and_division(rules: RuleSet, rating: float) -> tuple[str | None, str | None]:
@@ -78,18 +82,36 @@ class Change:
         return ", ".join(notes)
 
 
-def changes_between(pairs: Iterable[tuple[StandingRow, StandingRow]]) -> list[Change]:
-    """The standings that look different. Moves between tiers and off the boards come first, then the largest."""
-    changes = []
-    for old, new in pairs:
-        (before, was_in, was_placed), (after, now_in, placed) = _look(old), _look(new)
-        if (before, was_in, was_placed) != (after, now_in, placed):
-            changes.append(Change(new.player, new.kit, before, after, was_in, now_in, was_placed, placed))
+Look = tuple[float | None, str | None, bool]
+"""A standing's rating, tier, and whether it is placed."""
+NO_STANDING: Look = None, None, False
+
+
+def look_of(row: StandingRow) -> Look:
+    return (plain(row.shown_rating), row.tier, row.placed) if row.begun else NO_STANDING
+
+
+def change_of(player: str, kit: str, old: Look, new: Look) -> Change:
+    (before, was_in, was_placed), (after, now_in, placed) = old, new
+    return Change(player, kit, before, after, was_in, now_in, was_placed, placed)
+
+
+def changes_in(kit: str, players: Sequence[str], before: "Standings", after: "Standings") -> Iterator[Change]:
+    """Of those who look different."""
+    for player, old, new in zip(players, _looks(before), _looks(after), strict=True):
+        if old != new:
+            yield change_of(player, kit, old, new)
+
+
+def _looks(standings: "Standings") -> Iterator[Look]:
+    names, columns = standings.rules.tier_names, (standings.begun, standings.ratings, standings.tiers, standings.placed)
+    for begun, rating, tier, placed in zip(*(column.tolist() for column in columns), strict=True):
+        yield (plain(rating), names[tier], placed) if begun else NO_STANDING
+
+
+def in_order(changes: Iterable[Change]) -> list[Change]:
+    """Moves between tiers and off the boards come first, then the largest."""
     return sorted(changes, key=lambda c: (not _is_weighty(c), -abs(c.delta), c.player, c.kit))
-
-
-def _look(row: StandingRow) -> tuple[float | None, str | None, bool]:
-    return (plain(row.shown_rating), row.tier, row.placed) if row.begun else (None, None, False)
 
 
 def _is_weighty(change: Change) -> bool:

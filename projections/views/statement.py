@@ -92,6 +92,9 @@ class Since:
     corrections: float
     new_play: float
     causes: list[Cause]
+    was_rated: (
+        bool  # If not, nothing of this standing had been recorded, and `shown_then` is only where it would start.
+    )
 
 
 @dataclass
@@ -116,34 +119,64 @@ class Statement:
         return HeadToHead(opponent, wins, losses, draws, plain(sum(line.delta for line in games)))
 
 
-def statement_of(
-    engine: Engine, tape: KitTape, timeline: Timeline, player: str, most_lines: int | None
-) -> Statement | None:
-    slot = tape.roster.slot_of(player)
-    assert slot is not None
-    traces = replay(engine, Window.whole(tape), timeline, Watch.of_player(slot)).traces
-    own = traces[traces["slot"] == slot]
-    if not len(own):
-        return None
-    if most_lines and np.count_nonzero(own["kind"] < kinds.SEASON_END) > most_lines:
-        traces = traces[np.isin(traces["origin"], _outline(own, timeline.rules.of(tape.kit), most_lines))]
-    slots = np.unique(traces["slot"])
-    names = dict(zip(slots.tolist(), tape.roster.players_in(slots), strict=True))
-    lines = [line for step in by_origin(traces).values() for line in _lines(step, slot, names, timeline, tape.kit)]
-    lines.sort(key=lambda line: (line.at, line.position or 0))
+class Steps:
+    """All that happened to one standing. Only the steps that are asked for are made into lines."""
 
-    _add_merged_ids(lines, tape, timeline, player)
+    def __init__(self, engine: Engine, tape: KitTape, timeline: Timeline, player: str) -> None:
+        slot = tape.roster.slot_of(player)
+        assert slot is not None
+        self.tape, self.timeline, self.player, self.slot = tape, timeline, player, slot
+        self.traces = replay(engine, Window.whole(tape), timeline, Watch.of_player(slot)).traces
+        self.own = self.traces[self.traces["slot"] == slot]
 
-    start = plain(next(iter(own["carried"][own["took_effect"]].tolist()), timeline.rules.of(tape.kit).start))
-    rating, placed = start, False
-    for line in lines:
-        if line.kind in ("voided", "unrated"):
-            line.rating, line.placed = rating, placed
-        rating, placed = line.rating, line.placed
-    peak = max(
-        (line for line in lines if line.kind not in ("voided", "unrated")), key=attrgetter("rating"), default=None
-    )
-    return Statement(player, tape.kit, start, rating, lines, peak.rating if peak else start, peak.at if peak else None)
+    def statement(self, most_lines: int | None = None) -> Statement:
+        if most_lines and np.count_nonzero(self.own["kind"] < kinds.SEASON_END) > most_lines:
+            return self.excerpt(_outline(self.own, self.timeline.rules.of(self.tape.kit), most_lines))[0]
+        return self._statement(self.traces)[0]
+
+    def newest_first(self, since_us: int, until_us: int, vs: str | None, matches_only: bool) -> Column:
+        """The indexes of the steps that have a line, within a span of time and perhaps against one opponent."""
+        own = self.own
+        is_wanted = (since_us <= own["at_us"]) & (own["at_us"] <= until_us)
+        is_wanted &= (
+            kinds.is_match(own["kind"])
+            if matches_only
+            else (own["kind"] != kinds.DECAY) | (own["before"] != own["carried"])
+        )
+        if vs is not None:
+            theirs = self.traces[np.isin(self.traces["slot"], list(self.tape.roster.slots_of([vs]).values()))]
+            together = np.isin(own["origin"], theirs["origin"])
+            together[together] = own["side"][together] != theirs["side"]
+            is_wanted &= together
+        return np.flatnonzero(is_wanted)[::-1]
+
+    def excerpt(self, indexes: Column) -> tuple[Statement, list[bool]]:
+        """A statement that has some steps and what they lead on from; and for each line, whether it is of those."""
+        effective = np.flatnonzero(self.own["took_effect"])
+        earlier = effective[np.maximum(effective.searchsorted(indexes) - 1, 0)] if len(effective) else effective
+        needed = self.own["origin"][np.concatenate([indexes, earlier])]
+        statement, origins = self._statement(self.traces[np.isin(self.traces["origin"], needed)])
+        return statement, np.isin(origins, self.own["origin"][indexes]).tolist()
+
+    def _statement(self, traces: Column) -> tuple[Statement, list[int]]:
+        """With the origin of each line's step."""
+        own, kit, timeline, slots = self.own, self.tape.kit, self.timeline, np.unique(traces["slot"])
+        names = dict(zip(slots.tolist(), self.tape.roster.players_in(slots), strict=True))
+        steps = by_origin(traces).items()
+        found = [(line, origin) for origin, step in steps for line in _lines(step, self.slot, names, timeline, kit)]
+        found.sort(key=lambda each: (each[0].at, each[0].position or 0))
+        lines = [line for line, _ in found]
+        _add_merged_ids(lines, self.tape, timeline, self.player)
+        start = plain(next(iter(own["carried"][own["took_effect"]][:1].tolist()), timeline.rules.of(kit).start))
+        rating, placed = start, False
+        for line in lines:
+            if line.kind in ("voided", "unrated"):
+                line.rating, line.placed = rating, placed
+            rating, placed = line.rating, line.placed
+        counted = (line for line in lines if line.kind not in ("voided", "unrated"))
+        peak = max(counted, key=attrgetter("rating"), default=None)
+        highest = (peak.rating, peak.at) if peak else (start, None)
+        return Statement(self.player, kit, start, rating, lines, *highest), [origin for _, origin in found]
 
 
 def _add_merged_ids(lines: list[Line], tape: KitTape, timeline: Timeline, player: str) -> None:
@@ -157,20 +190,17 @@ def _add_merged_ids(lines: list[Line], tape: KitTape, timeline: Timeline, player
 
 
 def _outline(own: Column, rules: RuleSet, most: int) -> Column:
-    """The origins of the latest rows and rulings, an even sample of the rest, and the highest ratings."""
+    """The indexes of the latest rows and rulings, an even sample of the rest, and the highest ratings."""
     from_calendar = own["kind"] >= kinds.SEASON_END
     rows, effective = np.flatnonzero(~from_calendar), np.flatnonzero(own["took_effect"])
     rulings = np.flatnonzero(~from_calendar & ((own["kind"] >= kinds.VOIDED) | (own["known_from"] != own["origin"])))
-    kept = np.concatenate([rulings[-most // 4 :], rows[-most // 4 :], rows[:: 2 * len(rows) // most + 1]])
+    kept = np.concatenate([rulings[-most // 4 :], rows[-most // 4 :], rows[:: 4 * len(rows) // most + 1]])
     if len(effective):
         after = own["after"][effective]
         placed = is_placed(settings_of(rules), own["season_games"][effective], own["deviation_after"][effective])
         notable: list[Any] = [0, after.argmax(), np.where(placed, after, -np.inf).argmax()]
-        # A row that took no effect shows the rating left by the last that did.
-        last_effective = np.maximum(effective.searchsorted(kept, "right") - 1, 0)
-        kept = np.concatenate([kept, effective[notable], effective[last_effective], np.flatnonzero(from_calendar)])
-    origins: Column = own["origin"][kept]
-    return origins
+        kept = np.concatenate([kept, effective[notable], np.flatnonzero(from_calendar)])
+    return kept
 
 
 def _lines(step: list[Trace], slot: int, names: Mapping[int, str], timeline: Timeline, kit: str) -> Iterator[Line]:

@@ -17,7 +17,8 @@ from rating_ledger.projections.replay.windows import Window
 from rating_ledger.projections.tape.chunks import KitTape
 from rating_ledger.projections.views.boosting import Records, Results, Sign, feeding
 from rating_ledger.projections.views.meetings import Meetings
-from rating_ledger.projections.views.wording import listed
+from rating_ledger.projections.views.naming import Name
+from rating_ledger.projections.views.wording import named
 
 _WORDS: dict[Sign, str] = {
     "forfeits": "{quick} of those wins were forfeits or over very quickly",
@@ -39,7 +40,9 @@ class Suspect:
     matches: list[str] = field(default_factory=list)  # Against the partners, in order of play.
 
 
-def suspects_in(engine: Engine, stored: KitTape, timeline: Timeline, since_us: int, until_us: int) -> list[Suspect]:
+def suspects_in(
+    engine: Engine, stored: KitTape, timeline: Timeline, since_us: int, until_us: int, name: Name
+) -> list[Suspect]:
     kit = stored.in_memory()
     meetings = Meetings(kit, timeline, since_us, until_us)
     records = Records(meetings)
@@ -54,7 +57,7 @@ def suspects_in(engine: Engine, stored: KitTape, timeline: Timeline, since_us: i
     signs = defaultdict[int, dict[int, set[Sign]]](lambda: defaultdict(set))
     for player, partner, sign in findings:
         signs[player][partner].add(sign)
-    return list(_entries(kit, meetings, traces, signs))
+    return list(_entries(kit, meetings, traces, signs, name))
 
 
 def _results(traces: Column, meetings: Meetings, rules: RuleSet) -> Results:
@@ -81,7 +84,7 @@ def _results(traces: Column, meetings: Meetings, rules: RuleSet) -> Results:
 
 
 def _entries(
-    kit: KitTape, meetings: Meetings, traces: Column, signs: Mapping[int, Mapping[int, set[Sign]]]
+    kit: KitTape, meetings: Meetings, traces: Column, signs: Mapping[int, Mapping[int, set[Sign]]], name: Name
 ) -> Iterator[Suspect]:
     pairs = np.array([(player, partner) for player in signs for partner in signs[player]], np.int64).reshape(-1, 2)
     rows, slots = meetings.between(*pairs.T), np.ascontiguousarray(traces["slot"])
@@ -92,14 +95,14 @@ def _entries(
         origins, own = meetings.tape.rows.origin[played], traces[slots == player]
         gained = (own["after"] - own["before"])[np.isin(own["origin"], origins)].sum()
 
-        name, *names = kit.roster.players_in(np.array([player, *partners]))
-        alts = [each for each, partner in zip(names, partners, strict=True) if "alts" in by_partner[partner]]
+        suspect, *ids = kit.roster.players_in(np.array([player, *partners]))
+        alts = [each for each, partner in zip(ids, partners, strict=True) if "alts" in by_partner[partner]]
         found = [sign for sign in _WORDS if any(sign in each for each in by_partner.values())]
-        record = f"{name} won {len(wins):,} of {len(played):,} matches against {listed(names)}"
-        evidence = _evidence(record, found, int(meetings.is_quick[wins].sum()), alts)
-        yield Suspect(name, kit.kit, plain(float(gained)), names, found, evidence, origins.tolist())
+        record = f"{name(suspect)} won {len(wins):,} of {len(played):,} matches against {named(ids, name)}"
+        evidence = _evidence(record, found, int(meetings.is_quick[wins].sum()), named(alts, name) if alts else "")
+        yield Suspect(suspect, kit.kit, plain(float(gained)), ids, found, evidence, origins.tolist())
 
 
-def _evidence(record: str, signs: Sequence[Sign], quick: int, alts: Sequence[str]) -> str:
-    reasons = [_WORDS[sign].format(quick=f"{quick:,}", partners=listed(alts) if alts else "") for sign in signs]
+def _evidence(record: str, signs: Sequence[Sign], quick: int, alts: str) -> str:
+    reasons = [_WORDS[sign].format(quick=f"{quick:,}", partners=alts) for sign in signs]
     return f"{record}; {'; '.join(reasons)}."

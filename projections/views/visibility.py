@@ -52,5 +52,5 @@ def announced(result: PlayerResult, banned: Collection[str]) -> PlayerResult:
     """A receipt has the numbers, for the server. What a server would announce must not give a hidden tier away."""
     if result.placed and result.player not in banned:
         return result
-    chat = f"{result.player}: rating hidden." if result.placed else result.chat
+    chat = f"{result.name or result.player}: rating hidden." if result.placed else result.chat
     return replace(result, promoted=False, demoted=False, ceiling_message=None, chat=chat)

@@ -61,8 +61,13 @@ class World(View):
         standings = ((kit.name, kit.standings.take(np.array([slot]))) for kit, slot in found if slot is not None)
         return [row for name, standing in standings for row in standing.rows(name, [player])]
 
-    def deviations(self, kit: str, players: Sequence[str]) -> list[float]:
-        return [float(self.by_kit[kit].standings.deviations[self.by_kit[kit].roster.slot_of(p)]) for p in players]
+    def rows_for(self, players: Sequence[str], kit: str | None) -> Iterator[StandingRow]:
+        for own in (own for own in self.by_kit.values() if kit in (None, own.name)):
+            yield from own.rows(np.array(list(own.roster.slots_of(players).values()), np.intp))
+
+    def leave_out(self, players: Iterable[str]) -> None:
+        """Take them off every board, so that those below move up."""
+        self.unlisted, self._boards = {*self.unlisted, *players}, {}
 
     def last_played_us(self, kit: str, above: float, up_to: float) -> int:
         standings = self.by_kit[kit].standings

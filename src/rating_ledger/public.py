@@ -4,6 +4,7 @@ from rating_ledger.adapters.files.columns import columns
 from rating_ledger.adapters.files.options import RatingsOptions, ReadOptions
 from rating_ledger.adapters.files.rules import Rules
 from rating_ledger.adapters.ledger.effects import Effect
+from rating_ledger.adapters.ledger.feed import Changes, StandingChange
 from rating_ledger.adapters.ledger.import_check import ImportReport, RowsRefused
 from rating_ledger.adapters.ledger.integrity import Checkpoint, Verification
 from rating_ledger.adapters.ledger.ledger import Ledger
@@ -31,6 +32,7 @@ from rating_ledger.domain.events import (
     Recorded,
     RulesChanged,
     SeasonEnded,
+    SeasonScheduled,
     parse_event,
 )
 from rating_ledger.domain.matchmaking import Waiting
@@ -50,6 +52,7 @@ from rating_ledger.projections.views.world import World
 __all__ = [
     "BadInput",
     "Change",
+    "Changes",
     "Checkpoint",
     "Conflict",
     "DecayTick",
@@ -86,10 +89,12 @@ __all__ = [
     "Rules",
     "RulesChanged",
     "SeasonEnded",
+    "SeasonScheduled",
     "SeasonTable",
     "Side",
     "StalePreview",
     "Standing",
+    "StandingChange",
     "Statement",
     "StoreError",
     "Suspect",

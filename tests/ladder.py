@@ -1,7 +1,4 @@
-"""A believable, seeded ladder: hidden skills, uneven activity, idle spells and a cheater.
-
-The demo and the benchmarks both play it.
-"""
+"""A believable, seeded ladder: hidden skills, uneven activity, and idle spells."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -28,7 +25,6 @@ class Ladder:
     void_share: float = 0.001
     unevenness: float = 1.2
     reach: float = 0.14  # How far apart in the order of skill opponents tend to be, as a share of it.
-    cheater: str | None = None
 
     def events(self) -> Iterator[dict[str, Any]]:
         """In the order that they reach the ledger."""
@@ -38,9 +34,6 @@ class Ladder:
         keenness = random.lognormal(0, self.unevenness, count)
         break_start, break_days = random.uniform(0, self.days, count), random.exponential(self.days / 8, count)
         favourite_kit = random.integers(len(self.kits), size=count)
-        if self.cheater:
-            rank = int(np.flatnonzero(who == self.players.index(self.cheater))[0])
-            skill[rank], keenness[rank], break_days[rank] = 900, np.quantile(keenness, 0.9), 0
         start_us, played = to_us(self.end) - self.days * DAY_US, 0
 
         for day in range(self.days):
