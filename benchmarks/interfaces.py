@@ -12,8 +12,8 @@ from benchmarks.histories import END, FOLDER, fresh, player_id
 from benchmarks.timing import run, seconds
 from rating_ledger import Ledger, MatchFinished, Rules, Waiting
 from rating_ledger.adapters.cli.main import app_for
+from rating_ledger.adapters.http.app import PAGE_ROUTERS
 from rating_ledger.adapters.store.tokens import hash_of
-from rating_ledger.adapters.web import desk, pages
 from rating_ledger.adapters.web.rendering import COOKIE
 
 RULES = Rules.preset("tiered").changed(k=28)
@@ -68,7 +68,7 @@ def _balances():
 
 def methods(ledger, match, player, other):
     why, waiting = {"reason": "benchmark"}, queue(500)
-    secret = ledger.create_token("ingest", "methods")[1]
+    secret, winner = ledger.create_token("ingest", "methods")[1], ledger.explain(match).players[0]
     repeatable = {
         "append": lambda: ledger.append(new_match(player, other)),
         "append_many of 100": lambda: ledger.append_many(new_match(player, other) for _ in range(100)),
@@ -105,9 +105,19 @@ def methods(ledger, match, player, other):
         "matchmake 500": lambda: ledger.matchmake(waiting, at=END),
         "predict 5 against 5": lambda: ledger.predict([SIXTEEN[:5], SIXTEEN[5:10]], "sword"),
         "balance 16": lambda: ledger.balance(SIXTEEN, "sword"),
+        "changes page": ledger.changes,
+        "players of 16": lambda: ledger.players(*SIXTEEN),
+        "player_id": lambda: ledger.player_id("The best"),
+        "ids_of 16": lambda: ledger.ids_of(SIXTEEN),
+        "recent_matches": lambda: ledger.recent_matches(player),
+        "history": lambda: ledger.history(player, "sword", public=True),
+        "what_changed": lambda: ledger.what_changed(match),
+        "matches_like": lambda: ledger.matches_like(match[:-1]),
+        "bans": lambda: ledger.bans(player),
+        "find_events, finding none": lambda: ledger.find_events(text="nobody"),
         "open": lambda: ledger.opener()().close(),
     }
-    plain = "kits seasons rules rules_history checkpoint tokens live_tokens check_writable"
+    plain = "kits seasons rules rules_history head schedule end_due_seasons tokens live_tokens check_writable"
     repeatable |= {name: getattr(ledger, name) for name in plain.split()}
     once = {
         "void": lambda: ledger.void(match, **why),
@@ -118,6 +128,13 @@ def methods(ledger, match, player, other):
         "unban": lambda: ledger.unban(other, reinstate=True, **why),
         "adjust": lambda: ledger.adjust(player, 1, kit="sword", at=soon(), **why),
         "retract": lambda: ledger.retract(ledger.position, **why),
+        "merge": lambda: ledger.merge(player_id(20), player_id(21), **why),
+        "ruling": lambda: ledger.ruling(ledger.position),
+        "correct to overtime": lambda: ledger.correct(
+            match, {"duration": 900, "ending": "disconnect", "winner": winner}, **why
+        ),
+        "dismiss": lambda: ledger.dismiss(match, **why),
+        "schedule_season": lambda: ledger.schedule_season("next", "2100-01-01T00:00:00Z"),
         "tick": lambda: ledger.tick(END),
         "create_token": lambda: ledger.create_token("read", "brief"),
         "revoke_token": lambda: ledger.revoke_token("brief"),
@@ -125,34 +142,36 @@ def methods(ledger, match, player, other):
     }
     show("methods", repeatable, warm=True)
     show("methods", once)
-    as_commands = "backup export verify rebuild restore end_season apply_rules"
+    as_commands = "backup export verify checkpoint forget rebuild restore end_season apply_rules"
     timed = {name.split()[0] for name in [*repeatable, *once, *as_commands.split(), "close", "opener"]}
     assert timed == {name for name in dir(Ledger) if name[0] != "_" and callable(getattr(Ledger, name))}
 
 
 def commands(target, match, player, other):
-    """`serve` is timed by its routes."""
+    """`serve` is timed by its routes, and `consume` among the targets."""
     waiting = _file("queue.csv", "player,kit,since\n" + "".join(f"{w.player},sword,{END}\n" for w in queue(500)))
     with Ledger.open(target) as ledger:
         adjustment = ledger.position + 1
     lines = f"""adjust {player} 1 --kit sword --reason x --at {soon().isoformat()}; retract {adjustment} --reason x
-        calc 1500 1650 win; init; leaderboard; player {player}; log; rules show; rules history; season list; checkpoint
+        calc 1500 1650 win; init; leaderboard; player {player}; log; rules show; rules history; season list; changes
         record {player} {other} --winner {player} --kit sword --at {soon().isoformat()}; name {player} Best
         import {_results()}; import-ratings {_balances()} --at {soon().isoformat()}; tick --at 2026-01-02
         explain {match}; statement {player}; season show season-4; flags --limit 100; suspects; whatif --set k=28
         void {match} --reason x; reinstate {match} --reason x; correct {match} --duration 302 --reason x
         ban {other} --void-since {PAST} --reason x; unban {other} --reinstate --reason x; matchmake {waiting}
         predict {player} {other} --kit sword; balance {" ".join(SIXTEEN)} --kit sword
+        merge {player_id(22)} --into {player_id(23)} --reason x; ruling {adjustment}; dismiss {match} --reason x
+        season schedule next --at 2101-01-01
         token create --scope read --name command; token list; token revoke command"""
     jobs = _commands(lines, target)
     show("commands", jobs | {"demo": partial(run, "demo", "--db", fresh("demo"))})
     groups = get_command(app_for()).commands.items()
     every = {f"{name} {part}".strip() for name, group in groups for part in getattr(group, "commands", [""])}
-    assert {*jobs, *_commands(_WHOLE_LEDGER, target), "demo", "backup", "restore", "serve"} == every
+    assert {*jobs, *_commands(_WHOLE_LEDGER, target), "demo", "backup", "restore", "serve", "consume"} == every
 
 
-_WHOLE_LEDGER = f"""standings --json; verify; export {FOLDER}/export.jsonl; rebuild
-    season end last; rules apply classic --retroactive"""
+_WHOLE_LEDGER = f"""standings --json; verify; checkpoint; export {FOLDER}/export.jsonl; rebuild
+    season end last; rules apply classic --retroactive; forget {player_id(24)}"""
 
 
 def whole_ledger(target):
@@ -171,6 +190,11 @@ def _commands(lines, target):
     return {name: partial(run, *words, "--db", target) for name, words in zip(names, every, strict=True)}
 
 
+def last_ruling(client):
+    """The commands come just before, and their last event is one."""
+    return client.get("/healthz").json()["position"]
+
+
 def routes(client, secret, match, player, other):
     def call(method, path, body=None):
         """A function as `body` makes a new one each time."""
@@ -182,7 +206,8 @@ def routes(client, secret, match, player, other):
     client.headers["Authorization"] = f"Bearer {secret}"
     reads = f"""leaderboard standings kits players?q=nobody players/{player} matches/{match} statements/{player} seasons
         seasons/season-4 flags suspects rules rules/history
-        calculator?rating=1&opponent=2&result=win checkpoint events"""
+        calculator?rating=1&opponent=2&result=win checkpoint?results=false events changes schedule
+        profiles?player={player}&player={other} recent/{player} rulings/{last_ruling(client)}"""
     repeatable = {f"GET {path.split('?')[0]}": call("GET", f"/v1/{path}") for path in reads.split()}
     repeatable |= {f"GET {path}": call("GET", path) for path in ("/healthz", "/metrics")}
     bodies = {
@@ -206,7 +231,10 @@ def routes(client, secret, match, player, other):
         "ban": why | {"player": other, "void_since": PAST},
         "unban": why | {"player": other, "reinstate": True},
         "adjust": why | {"adjustment_id": "route", "player": player, "kit": "sword", "delta": 1},
+        "merge": why | {"player": player_id(25), "into": player_id(26)},
         "retract": lambda: why | {"position": client.get("/healthz").json()["position"]},
+        "dismiss": why | {"match_ids": [match]},
+        "schedule": {"season": "next", "at": "2102-01-01T00:00:00Z"},
     }
     show("routes", {f"POST {path}": call("POST", f"/v1/{path}", body) for path, body in rulings.items()})
     as_commands = ["verify", "seasons", "rules"]
@@ -215,7 +243,7 @@ def routes(client, secret, match, player, other):
     del client.headers["Authorization"]
 
 
-def web_pages(client, secret, match, player, _):
+def web_pages(client, secret, match, player, other):
     def get(paths):
         return {path: lambda path=path: client.get(path).raise_for_status() for path in paths.split()}
 
@@ -224,10 +252,11 @@ def web_pages(client, secret, match, player, _):
         assert answer.status_code < 400, answer.text
 
     public = get(f"""/ /?kit=sword&page=2 /?q=0007 /?at=2025-07-01 /?season=season-4 /player?id={player}
-        /match?id={match} /rules /calculator /sign-in""")
-    staff = {"sign in": partial(post, "/sign-in", token=secret)} | get("/desk?q=0007 /desk/flags /desk/log")
+        /match?id={match} /rules /calculator /sign-in /docs /line-up?kit=sword&sides={player}%0A{other}""")
+    staff = {"sign in": partial(post, "/sign-in", token=secret)} | get(f"""/desk?q=0007 /desk/flags /desk/suspects /desk/log
+        /desk/void /desk/seasons /desk/rules /match?id={match}&staff /desk/ruling?position={last_ruling(client)}""")
     staff["preview"] = partial(post, "/desk/ruling", action="void", id=match, reason="benchmark")
     staff["sign out"] = lambda: (staff["sign in"](), post("/sign-out"))
     show("pages", public | staff, warm=True)
-    timed = {path.split("?")[0] for path in public | staff if path[0] == "/"} | {"/desk/ruling", "/sign-out"}
-    assert timed == {route.path for router in (pages.router, desk.router) for route in router.routes}
+    timed = {path.split("?")[0] for path in public | staff if path[0] == "/"} | {"/sign-out"}
+    assert timed == {route.path for router in PAGE_ROUTERS for route in router.routes}

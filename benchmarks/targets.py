@@ -1,6 +1,6 @@
 """The speed targets, each beside its peer, from one run.
 
-python -m benchmarks.targets [1 2 3 4 5 6 7 8 9 audit growth], or 1M for the first on M alone
+python -m benchmarks.targets [1 2 3 4 5 6 7 8 9 10 audit growth late polls live], or 1M for the first on M alone, or liveM for the last on M
 """
 
 import subprocess
@@ -18,6 +18,7 @@ import glicko2
 import numpy as np
 from openskill.models import PlackettLuce
 
+from benchmarks import live
 from benchmarks.histories import (
     END,
     FOLDER,
@@ -32,27 +33,15 @@ from benchmarks.histories import (
     player_id,
     table,
 )
-from benchmarks.timing import post_matches, run, seconds, seconds_and_peak, serving
+from benchmarks.timing import limit, post_matches, report, run, seconds, seconds_and_peak, serving
 from rating_ledger import Ledger, MatchFinished, Rules
 from rating_ledger.adapters.engines import world_of
 from rating_ledger.adapters.ledger.arguments import timeline_of
 from tests.postgres import binaries, fresh_schema, running_postgres
 
 NEW_RULES = Rules.preset("tiered").changed(k=28, decay_per_day=3)
+FILE_SIZES = {}  # As imported. A rebuild leaves free room in a file.
 PLAYER = player_id(7)
-
-
-def report(what, ours, peer, goal, unit="s"):
-    """`goal` is how many times as fast as the peer ours should be."""
-    verdict = "met" if peer / ours >= goal else "MISSED"
-    print(
-        f"{what:<52}{ours:>10.4g} {unit}  peer {peer:>8.4g} {unit}  {peer / ours:>6.2f}x  goal {goal:g}x  {verdict}",
-        flush=True,
-    )
-
-
-def limit(what, value, most, unit=""):
-    print(f"{what:<52}{value:>10.4g} {unit:<28} at most {most:g}  {'met' if value <= most else 'MISSED'}", flush=True)
 
 
 def middle_run(size, job):
@@ -65,6 +54,7 @@ def middle_run(size, job):
 def imported(size):
     """The ledger, and the time and memory that importing it took."""
     figures = middle_run(size, lambda: seconds_and_peak("import", jsonl(size), "--db", fresh(size)))
+    FILE_SIZES[size] = (FOLDER / f"{size}.db").stat().st_size
     return FOLDER / f"{size}.db", *figures
 
 
@@ -161,6 +151,17 @@ def posting():
             against("PostgreSQL", url, server.url.replace("postgresql", "postgresql+psycopg", 1))
 
 
+def consuming():
+    path, matches = fresh("scratch", imported("M")[0]), 100_000
+    with Ledger.open(path) as ledger:
+        token = ledger.create_token("ingest")[1]
+    with serving(path) as port:
+        post_matches(port, token, 2000)
+        posted = median(post_matches(port, token, 15_000)[0] for _ in range(3))
+    taken = live.seconds_to_consume(fresh("scratch", imported("M")[0]), matches)
+    report("10 consume of a backlog, holding M, a match", 1e3 * taken / matches, 1e3 / posted, 3, "ms")
+
+
 def starting():
     ours = seconds(lambda: run("leaderboard", "--db", imported("L")[0]), runs=9)
     theirs = seconds(lambda: run("-c", "import sqlalchemy, pydantic", program=sys.executable), runs=9)
@@ -251,12 +252,18 @@ def growth():
         (small, _), (big, peak) = figures("M"), figures("L")
         limit(f"M to L: {job}", big / small, 15, f"x ({small:.1f} to {big:.1f} s)")
         limit(f"L: memory of {job}, with its workers", peak, 1.5, "GiB")
-    limit("L: file size", imported("L")[0].stat().st_size / SIZES["L"][0], 500, "bytes a match")
+    limit("L: file size", FILE_SIZES["L"] / SIZES["L"][0], 500, "bytes a match")
 
 
 PARTS = {"1": replay, "2": fold, "3": importing, "4": rebuilding, "5": voiding, "6": posting, "7": starting}
-PARTS |= {"8": openskill, "9": glicko, "audit": audit, "growth": growth, "1M": lambda: replay("M")}
+PARTS |= {"8": openskill, "9": glicko, "10": consuming, "audit": audit, "growth": growth}
+PARTS |= {
+    "late": lambda: live.late_results(fresh("scratch", imported("M")[0])),
+    "polls": lambda: live.idle_polls(fresh("scratch", imported("M")[0])),
+    "live": lambda: live.long_jobs("L", fresh("scratch", imported("L")[0])),
+}
+SHORT_PARTS = {"1M": lambda: replay("M"), "liveM": lambda: live.long_jobs("M", fresh("scratch", imported("M")[0]))}
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or list(PARTS)[:-1]:
-        PARTS[part]()
+    for part in sys.argv[1:] or PARTS:
+        (PARTS | SHORT_PARTS)[part]()

@@ -17,6 +17,7 @@ from statistics import median
 from tempfile import TemporaryFile
 from uuid import uuid4
 
+import httpx
 import uvloop
 
 import rating_ledger
@@ -82,20 +83,34 @@ def serving(target):
             server.wait()
 
 
-def post_matches(port, token, count, players=50_000, clients=32):
-    """Matches a second, and the median and 99th percentile of latency, with one match to a request."""
-    random, prefix, waits = Random(0), uuid4().hex[:6], []
-    head = f"POST /v1/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nContent-Length: "
-    pending = [
+def client_of(port, token=None):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=300, trust_env=False)
+
+
+def new_matches(count, players):
+    """The JSON of matches between random players, each lacking its start, where its time goes."""
+    random, prefix = Random(0), uuid4().hex[:6]
+    return [
         f'"match_id":"{prefix}-{n}","kit":"{random.choice(["sword", "axe", "bow", "crystal"])}","duration":61.5,'
         f'"player_a":"{player_id(a)}","player_b":"{player_id(b)}","winner":"{player_id(a)}"}}'
         for n, (a, b) in enumerate(random.sample(range(players), 2) for _ in range(count))
-    ][::-1]
+    ]
+
+
+def just_played(match):
+    return f'{{"at":"{datetime.now(UTC).isoformat()}",{match}'
+
+
+def post_matches(port, token, count, players=50_000, clients=32):
+    """Matches a second, and the median and 99th percentile of latency, with one match to a request."""
+    pending, waits = new_matches(count, players)[::-1], []
+    head = f"POST /v1/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nContent-Length: "
 
     async def client():
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         while pending:
-            body, sent = f'{{"at":"{datetime.now(UTC).isoformat()}",{pending.pop()}', time.perf_counter()
+            body, sent = just_played(pending.pop()), time.perf_counter()
             writer.write(f"{head}{len(body)}\r\n\r\n{body}".encode())
             headers = await reader.readuntil(b"\r\n\r\n")
             answer = await reader.readexactly(int(headers.split(b"content-length: ")[1].split(b"\r")[0]))
@@ -110,3 +125,16 @@ def post_matches(port, token, count, players=50_000, clients=32):
     elapsed = seconds(lambda: uvloop.run(everyone()), runs=1, warm=False)
     waits.sort()
     return count / elapsed, waits[len(waits) // 2], waits[len(waits) * 99 // 100]
+
+
+def report(what, ours, peer, goal, unit="s"):
+    """`goal` is how many times as fast as the peer ours should be."""
+    verdict = "met" if peer / ours >= goal else "MISSED"
+    print(
+        f"{what:<52}{ours:>10.4g} {unit}  peer {peer:>8.4g} {unit}  {peer / ours:>6.2f}x  goal {goal:g}x  {verdict}",
+        flush=True,
+    )
+
+
+def limit(what, value, most, unit=""):
+    print(f"{what:<52}{value:>10.4g} {unit:<28} at most {most:g}  {'met' if value <= most else 'MISSED'}", flush=True)

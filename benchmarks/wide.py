@@ -1,6 +1,6 @@
 """Every method, command, route and page, in milliseconds; histories of other shapes; and a new installation.
 
-python -m benchmarks.wide [S] [M] [L] [postgres] [shapes] [first-run]
+python -m benchmarks.wide [S] [M] [L] [T] [F] [postgres] [shapes] [first-run]
 """
 
 import os
@@ -13,19 +13,13 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
-
 from benchmarks import interfaces
-from benchmarks.histories import FOLDER, SHAPES, SIZES, fresh, jsonl, match_id
+from benchmarks.histories import FOLDER, SHAPES, SIZES, TEAM_MATCHES, fresh, jsonl, match_id
 from benchmarks.interfaces import PAST, RULES, Subjects, new_match, show
-from benchmarks.timing import PACKAGE, post_matches, run, serving
+from benchmarks.timing import PACKAGE, client_of, post_matches, run, serving
 from rating_ledger import Ledger
 from rating_ledger.adapters.engines import warm_up
 from tests.postgres import fresh_schema, running_postgres
-
-
-def client_of(port):
-    return httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, trust_env=False)
 
 
 def ingestion(client, port, secret, players):
@@ -38,9 +32,10 @@ def ingestion(client, port, secret, players):
     print(f"  matches a second: {alone:,.0f} alone, {posting.result()[0]:,.0f} while a visitor asks for old dates")
 
 
-def everything(size, target=None):
-    print(f"{size}{' on PostgreSQL' if target else ''}")
-    target, (matches, players) = target or fresh("scratch"), SIZES[size]
+def everything(size, target=None, rules="tiered"):
+    print(f"{size}{' on PostgreSQL' if target else ''} under {rules}")
+    target, (matches, players) = target or fresh("scratch"), SIZES.get(size, (TEAM_MATCHES, SIZES["M"][1]))
+    run("init", "--rules", rules, "--db", target)
     show("commands", {"import": partial(run, "import", jsonl(size), "--db", target)})
     with Ledger.open(target) as ledger:
         best = [entry.player for entry in ledger.leaderboard("sword", limit=2).entries]
@@ -107,6 +102,7 @@ def first_run():
 
 
 PARTS = {size: partial(everything, size) for size in SIZES}
+PARTS |= {"T": partial(everything, "T", rules="openskill"), "F": partial(everything, "F", rules="glicko2")}
 PARTS |= {"postgres": postgres, "shapes": lambda: list(map(shape, SHAPES)), "first-run": first_run}
 
 if __name__ == "__main__":

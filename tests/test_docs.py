@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from rating_ledger import Rules
+from tests import reference
 from tests.postgres import free_port
 from tests.support import HERE, require, write
 
@@ -66,3 +67,7 @@ def test_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists()
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text(encoding="utf-8").lower()
+
+
+def test_reference_is_up_to_date():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.text(), "Run: python -m tests.reference"

@@ -145,6 +145,7 @@ class Ledger:
         return partial(type(self).open, self._database.target, create=False, **settings)
 
     def close(self) -> None:
+        """Close its connections. Leaving a `with` block does this too."""
         self._database.close()
 
     def __enter__(self) -> Self:
@@ -244,12 +245,14 @@ class Ledger:
             return _view(transaction, at, known_at, rules).standings(limit, offset)
 
     def standing(self, player: str, kit: str = DEFAULT_KIT) -> Standing:
+        """A player's standing in one kit."""
         with self._store.reading() as transaction:
             return transaction.tables.standing(reading.player_id(transaction, player), kit)
 
     def player(
         self, player: str, *, at: When | None = None, known_at: KnownAt | None = None, public: bool = False
     ) -> Profile:
+        """A player's standings, ranks and progress in every kit."""
         with self._store.reading() as transaction:
             return reading.profile(transaction, _view(transaction, at, known_at, public=public), player)
 
@@ -283,7 +286,7 @@ class Ledger:
         return feed.changes(self._store, after, limit, only, wait)
 
     def kits(self) -> list[str]:
-        """Those that have a standing, or a match that is not voided."""
+        """The kits that have a standing, or a match that is not voided."""
         with self._store.reading() as transaction:
             return transaction.tapes.in_use(transaction.tables.kits(), transaction.tracked)
 
@@ -545,6 +548,7 @@ class Ledger:
         return self._rule(lambda draft: rulings.void(draft, match_ids, selection, reason), **options)
 
     def reinstate(self, *match_ids: str, reason: str, **options: Unpack[RulingOptions]) -> Effect:
+        """Count voided matches again."""
         return self._rule(lambda draft: rulings.reinstate(draft, match_ids, reason), **options)
 
     def correct(
@@ -639,6 +643,7 @@ class Ledger:
             return Rules.load(timeline_of(transaction, at, known_at).rules)
 
     def rules_history(self) -> list[reading.RulesEntry]:
+        """Every rule set that has been recorded, with when it applied and what it changed."""
         with self._store.reading() as transaction:
             return reading.rules_history(transaction.calendar)
 
@@ -692,7 +697,7 @@ class Ledger:
         return integrity.head(self._database)
 
     def checkpoint(self, work: Work = QUIET) -> integrity.Checkpoint:
-        """It reads the whole log, for the hash that outlasts a forgetting."""
+        """The last position and its hashes, to keep elsewhere. It reads the whole log, unlike `head`."""
         return integrity.checkpoint(self._database, work)
 
     def forget(
@@ -728,11 +733,12 @@ class Ledger:
     # Access to the service
 
     def create_token(self, scope: Scope, name: str | None = None) -> tuple[str, str]:
-        """The token's name, which is the actor of its events, and its secret, which is never shown again."""
+        """A new token's name, which is the actor of its events, and its secret, which is never shown again."""
         with self._database.writing() as session:
             return tokens.create(session, scope, name)
 
     def tokens(self) -> list[Token]:
+        """Every token, revoked or not, without its secret."""
         with self._database.reading() as session:
             return list(tokens.all_tokens(session).values())
 
@@ -742,6 +748,7 @@ class Ledger:
             return tokens.live_tokens(session)
 
     def revoke_token(self, name: str) -> None:
+        """Running servers refuse it from their next request, and its sessions end."""
         with self._database.writing() as session:
             tokens.revoke(session, name)
 
