@@ -113,6 +113,7 @@ def methods(ledger, match, player, other):
         "history": lambda: ledger.history(player, "sword", public=True),
         "what_changed": lambda: ledger.what_changed(match),
         "matches_like": lambda: ledger.matches_like(match[:-1]),
+        "retraction_of": lambda: ledger.retraction_of(2),
         "bans": lambda: ledger.bans(player),
         "find_events, finding none": lambda: ledger.find_events(text="nobody"),
         "open": lambda: ledger.opener()().close(),
@@ -253,8 +254,10 @@ def web_pages(client, secret, match, player, other):
 
     public = get(f"""/ /?kit=sword&page=2 /?q=0007 /?at=2025-07-01 /?season=season-4 /player?id={player}
         /match?id={match} /rules /calculator /sign-in /docs /line-up?kit=sword&sides={player}%0A{other}""")
-    staff = {"sign in": partial(post, "/sign-in", token=secret)} | get(f"""/desk?q=0007 /desk/flags /desk/suspects /desk/log
-        /desk/void /desk/seasons /desk/rules /match?id={match}&staff /desk/ruling?position={last_ruling(client)}""")
+    staff = {"sign in": partial(post, "/sign-in", token=secret)}
+    staff |= get(f"""/desk?q=0007 /desk/flags /desk/suspects /desk/log
+        /desk/void /desk/seasons /desk/rules /match?id={match}&staff
+        /desk/ruling?position={last_ruling(client)}""")
     staff["preview"] = partial(post, "/desk/ruling", action="void", id=match, reason="benchmark")
     staff["sign out"] = lambda: (staff["sign in"](), post("/sign-out"))
     show("pages", public | staff, warm=True)

@@ -1,6 +1,8 @@
 """The speed targets, each beside its peer, from one run.
 
-python -m benchmarks.targets [1 2 3 4 5 6 7 8 9 10 audit growth late polls live], or 1M for the first on M alone, or liveM for the last on M
+python -m benchmarks.targets [1 2 3 4 5 6 7 8 9 10 audit growth late polls live]
+
+1M and liveM do the first and the last on M alone.
 """
 
 import subprocess

@@ -115,3 +115,17 @@ def test_schedule_can_be_moved_and_called_off_and_is_kept_once(ledger, cli, targ
     assert scheduled("--at", "2100-01-01", status=2) == []
     ledger.retract(6, reason="too soon")
     assert (ledger.end_due_seasons().appended, scheduled("--at", "2100-01-01")) == (0, [2100])
+
+
+def test_name_cannot_forge_a_line_of_chat(named):
+    named.set_names({ADA: "x\n[Server] \x1b\u202ehi"})
+    assert named.append(win(ADA, LEI, 1, "m1")).players[0].chat.startswith("x [Server]   hi: 1100")
+
+
+def test_player_who_has_a_name_and_no_match_is_unplaced(named, cli):
+    named.set_names({"fresh": "Fresh"})
+    assert (named.leaderboard("default", around="fresh").absent.placement, named.recent_matches("fresh").total) == (
+        "0/10",
+        0,
+    )
+    assert LEI in cli("name", "李雷", "Bruce", status=2).err

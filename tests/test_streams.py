@@ -148,3 +148,15 @@ def test_entry_is_kept_if_it_cannot_be_moved_to_the_rejects(server, cli):
     server.add([7])
     assert "WRONGTYPE" in cli("consume", server.url, "--stream", "results", status=2).err
     assert server.pending() == 1
+
+
+def test_entry_that_was_trimmed_from_under_a_dead_consumer_is_reported(server, cli, monkeypatch):
+    monkeypatch.setattr("rating_ledger.adapters.streams.redis_stream.TAKEOVER_SECONDS", 0)
+    ids = server.add(matches(3))
+    server.client.xgroup_create("results", "rating-ledger", "0")
+    server.client.xreadgroup("rating-ledger", "dead", {"results": ">"})
+    server.client.xdel("results", ids[0])
+    assert cli("consume", server.url, "--stream", "results", "--drain", "--json").json["appended"] == 2
+    assert [(f["entry"], "trimmed" in f["cause"]) for _, f in server.client.xrange("results:rejects")] == [
+        (ids[0], True)
+    ]

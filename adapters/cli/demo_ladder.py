@@ -89,7 +89,7 @@ class DemoLadder:
             "kit": kit or "sword",
         }
         if kit:
-            facts["duration"] = round(min(random.lognormvariate(4.4, 0.5), 299), 1)
+            facts["duration"] = round(random.lognormvariate(4.4, 0.42), 1)  # A few run over, and are flagged.
             sides = sorted(sides, key=self._performance, reverse=True)
         else:
             facts |= {"duration": round(random.uniform(3, 9), 1), "ending": "disconnect"}

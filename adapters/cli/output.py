@@ -1,6 +1,5 @@
 """Printing. All that is shown passes through here, so users' text stays text."""
 
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,17 +12,16 @@ from pydantic_core import to_json
 
 from rating_ledger.adapters.work import Work
 from rating_ledger.domain.errors import BadInput
+from rating_ledger.projections.views.naming import UNSAFE
 
 if TYPE_CHECKING:
     from rich.progress import TaskID
 
-# Control codes, and the marks that reorder or break a line.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _RIGHT = ">"
 
 
 def safe(text: str) -> str:
-    return text if text.isprintable() else _UNSAFE.sub(lambda found: repr(found[0])[1:-1], text)
+    return text if text.isprintable() else UNSAFE.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def say(text: str = "", *, bold: bool = False, err: bool = False) -> None:
@@ -56,7 +54,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def print_json(result: Any) -> None:
     text = to_json(result, inf_nan_mode="null").decode()
     if not text.isascii():
-        text = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+        text = UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode() + b"\n")
 

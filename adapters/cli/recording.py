@@ -1,6 +1,7 @@
 """record, tick and name."""
 
-from typing import Annotated
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
 from uuid import uuid4
 
 from typer import Argument
@@ -36,6 +37,9 @@ from rating_ledger.adapters.store.recorder import now
 from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.events import MatchFinished, checked
 from rating_ledger.projections.views.receipts import Receipt, plus_minus, points, rank_name
+
+if TYPE_CHECKING:
+    from rating_ledger.adapters.ledger.ledger import Ledger
 
 app = group()
 
@@ -91,9 +95,21 @@ def record(
     }
     match = checked(MatchFinished, {name: value for name, value in facts.items() if value is not None})
     with opened(db, actor, create=True) as ledger:
+        for given in match.players:
+            if owner := _owner_of_name(ledger, given):
+                say(
+                    f"{quoted(given)} is taken as a new id. If you meant {owner}, whose name it is, `correct` this.",
+                    err=True,
+                )
         if match_id and not at and (earlier := ledger.match_history(match_id)):
             match = match.model_copy(update={"at": getattr(earlier[0].event, "at", None)})
         emit(ledger.append(match), json, _show_receipt)
+
+
+def _owner_of_name(ledger: "Ledger", text: str) -> str | None:
+    with suppress(BadInput):
+        return owner if (owner := ledger.player_id(text)) != text else None
+    return None
 
 
 def _show_receipt(receipt: Receipt) -> None:
@@ -131,6 +147,8 @@ def name(
 ) -> None:
     """Set a player's display name. Names are kept outside the log."""
     with opened(db) as ledger:
+        if name is not None and (owner := _owner_of_name(ledger, player)):
+            raise BadInput(f"{quoted(player)} is the display name of {owner}. Give their id.")
         ledger.set_names({player: name})
         if name is not None and not ledger.names([player]):
             raise BadInput(f"{quoted(player)} has been forgotten, and can have a name only after playing again.")

@@ -83,7 +83,7 @@ def show(
     limit: Annotated[
         int | None, Option(min=0, help="Entries to show. Default: 25, or all with --csv or --json.")
     ] = None,
-    min_games: Annotated[int, Option(min=0, help="Leave out anyone with fewer games that season.")] = 0,
+    min_games: Annotated[int, Option(min=0, help="Leave out anyone with fewer games, and rank the rest afresh.")] = 0,
     csv: Csv = None,
     db: Db = DEFAULT_DB,
     json: Json = False,

@@ -9,7 +9,7 @@ from rating_ledger.adapters.ledger.reading import player_id
 from rating_ledger.adapters.ledger.replays import traces_at
 from rating_ledger.adapters.store.recorder import now_us
 from rating_ledger.adapters.store.transaction import Transaction
-from rating_ledger.domain.admission import CLOCK_ALLOWANCE_US, MATCH, MatchStatus
+from rating_ledger.domain.admission import MATCH, MatchStatus, is_refused
 from rating_ledger.domain.calendar import Moment
 from rating_ledger.domain.errors import BadInput, NotFound, quoted
 from rating_ledger.domain.events import Recorded
@@ -74,7 +74,7 @@ def statements(
 ) -> list[Statement]:
     if most_lines is not None and (most_lines < 1 or vs is not None or since is not None):
         raise BadInput("most_lines: give 1 or more, and neither vs nor since, which need every line.")
-    if not isinstance(since, int | None) and to_us(time_of(since, "since")) > now_us() + CLOCK_ALLOWANCE_US:
+    if not isinstance(since, int | None) and is_refused(to_us(time_of(since, "since")), now_us()):
         raise BadInput("since: that is in the future, so nothing has been shown then. Give an earlier time.")
     vs = None if vs is None else timeline.calendar.accounts.of(player_id(transaction, vs, "vs"))
     found = []

@@ -52,6 +52,7 @@ class _Cursor(NamedTuple):
     edition: Annotated[int, Field(ge=0, lt=2**30)]
     position: Position
     seal: str
+    only: Only | None
     began: _Stamp  # The consumer never had what was gone by this stamp,
     caught_up: _Stamp  # and has had every move up to this one.
     # The last entry that it was given.
@@ -77,8 +78,10 @@ def changes(store: Store, after: str | None, limit: int, only: Only | None, wait
 def _page(transaction: Transaction, after: str | None, limit: int, only: Only | None) -> Changes:
     session, edition, position = transaction.session, transaction.log.edition, transaction.tracked
     now = edition.stamp(position)
-    here = _Cursor(edition.number, position, _seal(transaction, edition.number, position), began=now, caught_up=0)
+    here = _Cursor(edition.number, position, _seal(transaction, edition.number, position), only, began=now, caught_up=0)
     cursor = _checked(transaction, after) if after else here
+    if cursor.only and not only:
+        raise BadInput("after: this cursor has passed over changes that moved no tier. Give only=tier, or start again.")
     place = Place(cursor.stamp, cursor.player, cursor.board)
     found = entries_after(session, place, limit, cursor.caught_up if only else 0, cursor.began)
     positions = positions_of(session, {entry.moved if only else entry.changed for _, entry in found})

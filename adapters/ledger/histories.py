@@ -7,7 +7,7 @@ import numpy as np
 
 from rating_ledger.adapters.ledger.arguments import When, check_counts, span_of, timeline_of
 from rating_ledger.adapters.ledger.audit import add_ids_and_reasons, steps_of
-from rating_ledger.adapters.ledger.reading import player_id
+from rating_ledger.adapters.ledger.reading import id_even_if_new, player_id
 from rating_ledger.adapters.store.names import names_of
 from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.domain.values import DAWN_US, DUSK_US
@@ -63,8 +63,8 @@ def history(
 
 def recent_matches(transaction: Transaction, player: str, kit: str | None, limit: int, offset: int) -> RecentMatches:
     check_counts(limit=limit, offset=offset)
-    player = transaction.calendar.accounts.of(player_id(transaction, player))
-    kits = steps_of(transaction, timeline_of(transaction), player, kit)
+    player = transaction.calendar.accounts.of(id_even_if_new(transaction, player))
+    kits = steps_of(transaction, timeline_of(transaction), player, kit) if transaction.tables.rows_of(player) else []
     by_kit = [(steps, steps.newest_first(DAWN_US, DUSK_US, None, matches_only=True)) for steps in kits]
     moments = (steps.own[["at_us", "origin"]][indexes[: offset + limit]].tolist() for steps, indexes in by_kit)
     page = [origin for _, origin in sorted(chain.from_iterable(moments), reverse=True)[offset:][:limit]]

@@ -35,7 +35,7 @@ from rating_ledger.adapters.store.store import Store
 from rating_ledger.adapters.store.tokens import Scope, Token
 from rating_ledger.adapters.store.transaction import Transaction
 from rating_ledger.adapters.work import QUIET, Work
-from rating_ledger.domain.admission import MATCH
+from rating_ledger.domain.admission import MATCH, RETRACTION
 from rating_ledger.domain.calendar import BanSpell
 from rating_ledger.domain.errors import BadInput, Conflict, NotFound, StoreError, nearest, quoted
 from rating_ledger.domain.events import DecayTick, Event, FlagKind, Recorded
@@ -226,7 +226,7 @@ class Ledger:
             checked_id(kit, "kit")
         with self._store.reading() as transaction:
             view = _view(transaction, at, known_at, public=public)
-            around = None if around is None else reading.player_id(transaction, around, "around")
+            around = None if around is None else reading.id_even_if_new(transaction, around, "around")
             board = view.leaderboard(kit, limit=limit, offset=offset, around=around, tiers=tiers)
             reading.named(transaction.session, board.entries)
             return board
@@ -399,13 +399,17 @@ class Ledger:
         types: Collection[str] = (),
         actor: str | None = None,
         text: str | None = None,
+        after: int = 0,
         before: int | None = None,
         limit: int = 50,
     ) -> list[Recorded]:
-        """The latest events before a position that meet every filter. `text` is any part of one, or a display name."""
-        check_counts(limit=limit, before=before or 0)
+        """The latest events between two positions that meet every filter.
+
+        `text` is any part of an event, or a display name.
+        """
+        check_counts(limit=limit, after=after, before=before or 0)
         with self._store.reading() as transaction:
-            return reading.find_events(transaction, types, actor, text, before, limit)
+            return reading.find_events(transaction, types, actor, text, after, before, limit)
 
     def bans(self, player: str) -> list[BanSpell]:
         """Each `ban` of a player's account, oldest first, with its `unban` if there has been one."""
@@ -527,6 +531,11 @@ class Ledger:
         """What the ruling that stored the event at `position` did when it was made."""
         with self._store.reading() as transaction:
             return effects.recorded_effect(transaction, position)
+
+    def retraction_of(self, position: int) -> Recorded | None:
+        """The event that has taken back the one at `position`, if any has."""
+        with self._store.reading() as transaction:
+            return next(iter(transaction.batch().past.about(f"{RETRACTION}{position}")), None)
 
     # Rulings
 

@@ -95,6 +95,11 @@ def id_or_newcomer(transaction: Transaction, text: str) -> str:
     return player_id(transaction, text) if players_named(transaction.session, checked_id(text, "player")) else text
 
 
+def id_even_if_new(transaction: Transaction, text: str, field: str = "player") -> str:
+    """It also knows one who has joined, and so been given a name, but has not played yet."""
+    return text if transaction.names.get(checked_id(text, field)) else player_id(transaction, text, field)
+
+
 def profile(transaction: Transaction, view: View, player: str) -> Profile:
     found = view.player(player_id(transaction, player))
     found.name = transaction.names.get(found.player)
@@ -116,6 +121,7 @@ def find_events(
     types: Collection[str],
     actor: str | None,
     text: str | None,
+    after: int,
     before: int | None,
     limit: int,
 ) -> list[Recorded]:
@@ -128,7 +134,9 @@ def find_events(
         to_json(each).decode()[1:-1] for each in (text and [text, *players_named(transaction.session, text)]) or ()
     ]
     last = transaction.head if before is None else min(before - 1, transaction.head)
-    return transaction.log.latest([EVENT_TYPES[name] for name in types], actor, texts[:10], last, limit)
+    return transaction.log.latest(
+        [EVENT_TYPES[name] for name in types], actor, texts[:10], range(after + 1, last + 1), limit
+    )
 
 
 def find_players(transaction: Transaction, text: str, limit: int, offset: int) -> dict[str, str | None]:

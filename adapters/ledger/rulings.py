@@ -10,9 +10,9 @@ from rating_ledger.adapters.ledger.drafts import Draft, random_id
 from rating_ledger.adapters.ledger.selecting import Selection, statuses
 from rating_ledger.adapters.store.past import Past
 from rating_ledger.domain import rulings
-from rating_ledger.domain.admission import ADJUSTMENT, BAN, CLOCK_ALLOWANCE_US, MatchStatus
+from rating_ledger.domain.admission import ADJUSTMENT, BAN, CLOCK_ALLOWANCE_US, SEASON, MatchStatus, is_refused
 from rating_ledger.domain.calendar import BanSpell
-from rating_ledger.domain.errors import BadInput, NotFound, quoted
+from rating_ledger.domain.errors import BadInput, NotFound, quoted, suggest
 from rating_ledger.domain.events import (
     EventRetracted,
     FlagDismissed,
@@ -90,6 +90,8 @@ def retract(draft: Draft, position: int, reason: str) -> None:
 def ban(draft: Draft, player: str, reason: str, void_since: When | None, all_matches: bool) -> None:
     if all_matches and void_since is None:
         raise BadInput("To void all their matches, also give the time from which to void them.")
+    if void_since is not None and is_refused(to_us(time_of(void_since, "void_since")), to_us(draft.now)):
+        raise BadInput("void_since: that is in the future, so it would void nothing.")
     draft.check_player(player)
     draft.about = player
     position = draft.offer(checked(PlayerBanned, {"player": player, "reason": reason}))
@@ -140,9 +142,13 @@ def end_season(draft: Draft, season: str, at: When | None) -> None:
 
 def schedule_season(draft: Draft, season: str, at: When | None) -> None:
     ends_at = None if at is None else time_of(at, "at")
+    if at is None and not draft.batch.past.about(SEASON + checked_id(season, "season")):
+        raise NotFound(
+            f"No season named {quoted(season)} is set to end.{suggest(season, draft.batch.past.calendar.schedule)}"
+        )
     draft.offer(checked(SeasonScheduled, {"season": season, "ends_at": ends_at}))
     if draft.batch.size and ends_at and to_us(ends_at) < to_us(draft.now) - CLOCK_ALLOWANCE_US:
-        raise BadInput(f"at: {iso(ends_at)} has passed. To end the season as of then, use `season end`.")
+        raise BadInput(f"at: {iso(ends_at)} has passed. Give a time to come, or end the season instead.")
 
 
 def end_due_seasons(draft: Draft) -> None:

@@ -93,10 +93,12 @@ class Log:
         return list(map(_MAPPER.to_domain_event, self.recorder.select_notifications(position + 1, 1, topics=topics)))
 
     def latest(
-        self, models: Collection[type], actor: str | None, texts: Sequence[str], last: int, limit: int
+        self, models: Collection[type], actor: str | None, texts: Sequence[str], span: range, limit: int
     ) -> list[Recorded]:
         """Newest first: the events of any of these types, by an actor, that hold any of these texts in any case."""
-        query = _STORED.where(_e.position <= last).order_by(_e.position.desc()).limit(limit)
+        query = (
+            _STORED.where(_e.position >= span.start, _e.position < span.stop).order_by(_e.position.desc()).limit(limit)
+        )
         if models:
             query = query.where(Among(_e.topic, "topics"))
         if actor:

@@ -1,6 +1,7 @@
 """Display names. They are kept outside the log."""
 
 from collections.abc import Iterable, Mapping
+from unicodedata import normalize
 
 from sqlalchemy import delete, select
 
@@ -36,4 +37,4 @@ def set_names(session: Session, display_names: Mapping[str, str | None]) -> None
 def players_named(session: Session, name: str) -> list[str]:
     """Those whose display name is exactly this, if they have played."""
     alike = names_of(session, search.named_like(session, name))
-    return sorted(player for player, own in alike.items() if own == name)
+    return sorted(player for player, own in alike.items() if normalize("NFC", own) == normalize("NFC", name))

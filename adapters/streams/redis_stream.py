@@ -52,10 +52,11 @@ class Stream:
                 if own := self._read("0", most):
                     return own
                 self._is_in_step = True
-            self._claim_from, claimed, *_ = self._redis.xautoclaim(
+            self._claim_from, claimed, *gone = self._redis.xautoclaim(
                 self.name, self._group, self._consumer, int(TAKEOVER_SECONDS * 1000), self._claim_from, most
             )
-            return [Entry(*each) for each in claimed if each[0]] or self._read(">", most)
+            trimmed = [Entry(entry_id, {}) for ids in gone for entry_id in ids]
+            return [Entry(*each) for each in claimed if each[0]] + trimmed or self._read(">", most)
 
     def acknowledge(self, entries: Sequence[Entry], causes: Mapping[bytes, str]) -> None:
         """The refused ones are copied first, so that a crash in between can repeat one but never lose it."""

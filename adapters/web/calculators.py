@@ -11,7 +11,7 @@ from rating_ledger.adapters.service.context import TheService
 from rating_ledger.adapters.store.recorder import now_us
 from rating_ledger.adapters.web.forms import number_in
 from rating_ledger.adapters.web.rendering import SignedIn, page
-from rating_ledger.domain.errors import BadInput
+from rating_ledger.domain.errors import BadInput, quoted
 from rating_ledger.domain.presets import PRESETS
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.projections.views.calculator import Calculation, Result, calculate
@@ -58,6 +58,8 @@ async def line_up(
     kits = await run_in_threadpool(service.ledger.kits)
     values: dict[str, Any] = {"kits": kits, "kit": kit or next(iter(kits), "default"), "sides": sides}
     try:
+        if kit and kit not in kits:
+            raise BadInput(f"There is no kit {quoted(kit)}.")
         if sides.strip():
             values["prediction"] = await service.lane(token).run(_predict, sides, values["kit"], bool(fair), not token)
     except BadInput as error:

@@ -98,5 +98,5 @@ async def seasons(request: Request, service: TheService) -> Response:
 
 @router.get("/desk/rules")
 async def rules(request: Request, service: TheService) -> Response:
-    in_force = await run_in_threadpool(service.ledger.rules)
-    return await page(request, "trial.html", toml=in_force.to_toml())
+    position, in_force = await run_in_threadpool(lambda: (service.ledger.position, service.ledger.rules()))
+    return await page(request, "trial.html", toml=in_force.to_toml(), begun_at=position)

@@ -35,7 +35,9 @@ def in_plain_words(message: object) -> str:
             part = f"{label}: {found[2]}"
             if found[2] in ("missing, and required", "empty"):
                 part = "This address does not say what to show" if label == "Id" else f"{label} is needed"
-        sentences.append(part)
+            elif found[2].startswith("input should be"):
+                part = f"{label} cannot be {found[2].rpartition(', not ')[2]}"
+        sentences.append(part.replace(" Check the sender's clock and zone.", ""))
     text = "; ".join(sentences)
     return text if text.endswith((".", "?")) else f"{text}."
 

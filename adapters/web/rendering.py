@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
 from typing import Annotated, Any
+from unicodedata import bidirectional
 from urllib.parse import urlencode
+from uuid import uuid4
 
 from fastapi import Depends, Request
 from jinja2 import Environment, PackageLoader
@@ -19,7 +21,7 @@ from rating_ledger.domain.rule_tables import settings_in_words
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import plain
 from rating_ledger.projections.views.boards import division_starts
-from rating_ledger.projections.views.naming import Names, count
+from rating_ledger.projections.views.naming import Names, count, for_chat
 from rating_ledger.projections.views.receipts import plus_minus, points, rank_name
 from rating_ledger.projections.views.wording import event_in_words, match_in_words, next_steps
 
@@ -60,6 +62,15 @@ _templates.filters |= {"points": points, "plus_minus": plus_minus, "plain": plai
 _templates.filters |= {"event": event_in_words, "match": match_in_words, "settings": settings_in_words}
 _templates.filters |= {"next_steps": next_steps, "plain_words": in_plain_words}
 _templates.globals |= {"tier_colour": tier_colour, "rank_name": rank_name, "division_starts": division_starts}
+_templates.globals["nonce"] = lambda: uuid4().hex
+
+
+class _PageNames(Names):
+    """Within a sentence, a name that is written from the right would pull the numbers beside it into itself."""
+
+    def __call__(self, player: str) -> str:
+        name = for_chat(super().__call__(player))
+        return f"\u2068{name}\u2069" if any(bidirectional(letter) in ("R", "AL") for letter in name) else name
 
 
 def form_key(secret: str) -> str:
@@ -100,6 +111,6 @@ def _rendered(request: Request, template: str, status: int, values: dict[str, An
         "asked": request.query_params,
         "site": request.app.state.site,
         "link": partial(link, request),
-        "names": Names(request.app.state.service.ledger.names),
+        "names": _PageNames(request.app.state.service.ledger.names),
     }
     return HTMLResponse(_templates.get_template(template).render(shared | values), status, _HEADERS)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote
+from uuid import uuid4
 
 from rating_ledger.adapters.api import rulings as r
 from rating_ledger.adapters.files.rules import Rules
@@ -70,13 +71,14 @@ def _ban(form: Form) -> Fields:
 
 
 def _adjustment(form: Form) -> Fields:
+    """Its id comes with the form, so that sending that again cannot add the points twice."""
     if not (delta := number_in(form.get("delta", ""), "delta")):
         raise BadInput("delta: give the points to add, or with a minus sign to take away.")
     return {
         "player": subject_of(form),
         "kit": unquote(form.get("kit", "")),
         "delta": delta,
-        "adjustment_id": form["nonce"],
+        "adjustment_id": form.get("nonce") or uuid4().hex,
     }
 
 

@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Annotated, Any
-from uuid import uuid4
 
 from fastapi import APIRouter, Query, Request, Response
 
@@ -19,7 +20,7 @@ from rating_ledger.adapters.web.ruling_forms import ruling_of, subject_of
 from rating_ledger.adapters.web.sessions import Form, ask_to_sign_in
 from rating_ledger.domain.admission import MatchStatus, Retractable
 from rating_ledger.domain.errors import BadInput, StalePreview
-from rating_ledger.domain.events import MatchCorrected, PlayerBanned
+from rating_ledger.domain.events import EventRetracted, MatchCorrected, PlayerBanned, Recorded, RulesChanged
 from rating_ledger.domain.rulings import SPOIL_A_PREVIEW
 from rating_ledger.domain.values import LAST_POSITION
 from rating_ledger.projections.views.wording import summary_rows
@@ -37,7 +38,6 @@ async def ruling(request: Request, service: TheService, token: SignedIn, form: F
     if token is None:
         return await ask_to_sign_in(request, form)
     actor, previewed_at, status = allowed(token, "admin").name, form.pop("previewed_at", ""), 200
-    form.setdefault("nonce", uuid4().hex)  # So that a second click cannot add points twice.
     try:
         if previewed_at.isdecimal():
             wanted, status = ruling_of(form, previewed_at=int(previewed_at[:10])), 409
@@ -46,8 +46,10 @@ async def ruling(request: Request, service: TheService, token: SignedIn, form: F
                     return redirect(request, "/desk/ruling", position=position, previewed=previewed_at)
         elif form.get("action") == "bulk-void" and ruling_of(form) and not (form.get("to") or form.get("id")):
             form["to"] = now().strftime("%Y-%m-%dT%H:%M:%S")  # Or each new result would spoil the preview.
-        wanted = ruling_of(form, dry_run=True)
-        values = await lane_for(service, wanted).run(_preview, wanted, actor, previewed_at if status == 409 else "")
+        wanted, seen = ruling_of(form, dry_run=True), previewed_at if status == 409 else form.get("begun_at", "")
+        values = await lane_for(service, wanted).run(
+            _preview, wanted, actor, int(seen[:9]) if seen.isdecimal() else None
+        )
     except BadInput as error:
         values = await service.staff.run(_form_again, form)
         return await page(
@@ -63,22 +65,41 @@ def _for_going_back(response: Response) -> Response:
 
 
 def _commit(ledger: Ledger, wanted: Ruling, actor: str) -> int | None:
-    """A position among its events, also if it is a retry. None if someone else has made it so."""
-    effect = carry_out(ledger, wanted, actor)
-    return effect.position if effect.events else None
+    """A position among its events, also if this is a second click. None if someone else has made it so."""
+
+    def own_position() -> int | None:
+        reason = getattr(wanted, "reason", None)
+        since = _rulings_after(ledger, wanted.previewed_at or 0)
+        return next((r.position for r in since if (r.actor, vars(r.event).get("reason")) == (actor, reason)), None)
+
+    try:
+        effect = carry_out(ledger, wanted, actor)
+    except BadInput as error:
+        if isinstance(error, StalePreview) or not (position := own_position()):
+            raise
+        return position
+    return effect.position if effect.events else own_position()
 
 
-def _preview(ledger: Ledger, wanted: Ruling, actor: str, previewed_at: str) -> dict[str, Any]:
+def _rulings_after(ledger: Ledger, position: int) -> list[Recorded]:
+    """The first event of each, oldest first."""
+    records = ledger.find_events(types=[model.__name__ for model in SPOIL_A_PREVIEW], after=position, limit=10_000)
+    return [next(own) for _, own in groupby(reversed(records), attrgetter("actor", "recorded_at"))]
+
+
+def _preview(ledger: Ledger, wanted: Ruling, actor: str, last_seen: int | None) -> dict[str, Any]:
     effect = carry_out(ledger, wanted, actor)
     values = _shown(ledger, effect, 1)
+    values["meanwhile"] = [] if last_seen is None else _rulings_after(ledger, last_seen)[-10:]
     for event in effect.events[:1]:
         if isinstance(event, MatchCorrected):
             values["was"] = values["matches"][0]
         elif isinstance(event, PlayerBanned):
             values["profile"] = ledger.player(event.player)
-    if previewed_at:
-        spoilers = ledger.find_events(types=[model.__name__ for model in SPOIL_A_PREVIEW], limit=3)
-        values["meanwhile"] = [record for record in spoilers if record.position > int(previewed_at[:10])]
+        elif isinstance(event, EventRetracted):
+            (values["target"],) = ledger.events(event.target_position - 1, 1)
+        elif isinstance(event, RulesChanged):
+            values["settings"] = ledger.rules().differences(event.rules)
     return values
 
 
@@ -122,19 +143,23 @@ async def recorded_ruling(
 
 def _recorded(ledger: Ledger, position: int, number: int) -> dict[str, Any]:
     effect, (record,) = ledger.ruling(position), ledger.events(position - 1, 1)
-    return _shown(ledger, effect, number) | {"record": record, "is_retractable": isinstance(record.event, Retractable)}
+    values = _shown(ledger, effect, number) | {
+        "record": record,
+        "is_retractable": isinstance(record.event, Retractable),
+    }
+    return values | {"retraction": ledger.retraction_of(position)}
 
 
 @router.post("/desk/rules")
 async def try_rules(request: Request, service: TheService, token: SignedIn, form: Form) -> Response:
     if token is None:
         return await ask_to_sign_in(request, form)
-    toml = form.get("toml", "")
+    toml, begun_at = form.get("toml", ""), form.get("begun_at", "")
     try:
         values = await service.audits.run(_trial, Rules.from_toml(toml))
     except BadInput as error:
-        return await page(request, "trial.html", 422, toml=toml, mistake=str(error))
-    return _for_going_back(await page(request, "trial.html", toml=toml, **values))
+        return await page(request, "trial.html", 422, toml=toml, begun_at=begun_at, mistake=str(error))
+    return _for_going_back(await page(request, "trial.html", toml=toml, begun_at=begun_at, **values))
 
 
 def _trial(ledger: Ledger, rules: Rules) -> dict[str, Any]:

@@ -25,7 +25,12 @@ class Site:
             raise BadInput(f"--root-path: {quoted(self.root_path)} is not a plain path. Write it like /ranked.")
         if parts and parts[0] in _OWN_PATHS.split():
             raise BadInput(f"--root-path: the service has a path of its own named /{parts[0]}. Choose another.")
-        self.cors_origins = [origin.removesuffix("/").lower() for origin in self.cors_origins]
+        self.cors_origins = [_as_browsers_send(origin) for origin in self.cors_origins]
         for origin in self.cors_origins:
             if not re.fullmatch(r"\*|https?://[^/\s*]+", origin):
                 raise BadInput(f"--cors-origin: {quoted(origin)} is not an origin. Write it like https://example.org.")
+
+
+def _as_browsers_send(origin: str) -> str:
+    origin = origin.removesuffix("/").lower()
+    return origin.removesuffix(":443" if origin.startswith("https:") else ":80")

@@ -195,7 +195,7 @@ class View(ABC):
         absent = None
         if around is not None:
             around = self.accounts.of(around)
-            if (rating := self._listed(self.known(around)).get(board)) is None:
+            if (rating := self._listed(self.rows_of(around)).get(board)) is None:
                 absent, offset = self._absence(around, kit), total - limit  # Any other page would hint at the rating.
             else:
                 offset = max(0, min(self.ahead_of(board, score_of(rating), around) - limit // 2, total - limit))
@@ -263,7 +263,7 @@ class View(ABC):
 
     def _absence(self, player: str, kit: str | None) -> Absence:
         if player in self.unlisted:
-            raise NotFound(f"{quoted(player)} is banned, and on no board.")
+            raise NotFound("That player is banned, and on no board.")
         rows = [row for row in self.rows_of(player) if (row.kit == kit if kit else self.rules.of(row.kit).in_composite)]
         if any(map(self._is_shown, rows)):
             return Absence(player, "idle", None)

@@ -1,9 +1,19 @@
 """What to call players, and numbers of things, in a sentence."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 
 Name = Callable[[str], str]
 """From an id to a display name, or else the id."""
+
+
+# Control codes, and the marks that reorder or break a line.
+UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def for_chat(name: str) -> str:
+    """A name must not be able to forge a second line."""
+    return name if name.isprintable() else UNSAFE.sub(" ", name)
 
 
 class Names:
@@ -20,7 +30,7 @@ class Names:
 
     def with_id(self, player: str) -> str:
         """For moderators, whose rulings take ids."""
-        return f"{name} ({player})" if (name := self.get(player)) else player
+        return f"{self(player)} ({player})" if self.get(player) else self(player)
 
     def load(self, players: Iterable[str]) -> "Names":
         if new := [player for player in set(players) if player not in self._known]:

@@ -9,6 +9,7 @@ from rating_ledger.domain.settings import settings_of
 from rating_ledger.domain.standing import is_placed, tier_of
 from rating_ledger.domain.trace import DRAW, LOSS, WIN, Trace
 from rating_ledger.domain.values import plain
+from rating_ledger.projections.views.naming import for_chat
 from rating_ledger.projections.views.standings import tier_and_division
 
 RESULTS = {WIN: "win", DRAW: "draw", LOSS: "loss"}
@@ -106,7 +107,7 @@ def player_result(rules: RuleSet, player: str, trace: Trace, name: str | None = 
 
     # A rating stays hidden until its standing is placed.
     is_short_of_games = trace.season_games < rules.placement_games
-    who = name or player
+    who = for_chat(name or player)
     chat = [f"{who}: placement {placement}." if is_short_of_games else f"{who}: not yet placed."]
     if placed:
         rank = f", {rank_name(tier, division)}" if tier else ""

@@ -12,6 +12,7 @@ from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.values import DAWN_US
 from rating_ledger.projections.standing_rows import StandingRow
+from rating_ledger.projections.views.naming import for_chat
 from rating_ledger.projections.views.receipts import PlayerResult
 
 if TYPE_CHECKING:
@@ -52,5 +53,5 @@ def announced(result: PlayerResult, banned: Collection[str]) -> PlayerResult:
     """A receipt has the numbers, for the server. What a server would announce must not give a hidden tier away."""
     if result.placed and result.player not in banned:
         return result
-    chat = f"{result.name or result.player}: rating hidden." if result.placed else result.chat
+    chat = f"{for_chat(result.name or result.player)}: rating hidden." if result.placed else result.chat
     return replace(result, promoted=False, demoted=False, ceiling_message=None, chat=chat)

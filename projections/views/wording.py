@@ -1,11 +1,11 @@
 """Events and statement lines in words, for the terminal and the web pages alike."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from operator import itemgetter
 
 from rating_ledger.domain import events as e
 from rating_ledger.domain.matches import MatchFacts
-from rating_ledger.domain.values import iso
 from rating_ledger.projections.views.boards import KitProfile
 from rating_ledger.projections.views.comparison import Summary
 from rating_ledger.projections.views.naming import Name
@@ -20,6 +20,10 @@ def listed(players: Sequence[str], most: int = 5) -> str:
 
 def named(players: Sequence[str], name: Name, most: int = 5) -> str:
     return listed([*map(name, players[:most]), *players[most:]], most)
+
+
+def _when(at: datetime) -> str:
+    return at.isoformat(" ", "seconds").replace("+00:00", " UTC")
 
 
 def _result_in_words(facts: MatchFacts, name: Name) -> str:
@@ -72,13 +76,13 @@ def event_in_words(event: e.Event, name: Name = str) -> str:
     elif isinstance(event, e.RatingAdjusted):
         text = f"{name(event.player)} adjusted by {points(event.delta, '+')} in {event.kit}"
     elif isinstance(event, e.RulesChanged):
-        text = f"rules set to {event.rules.summary()}, {f'from {iso(event.at)}' if event.at else 'for all history'}"
+        text = f"rules set to {event.rules.summary()}, {f'from {_when(event.at)}' if event.at else 'for all history'}"
     elif isinstance(event, e.SeasonEnded):
-        text = f"{event.season} ended at {iso(event.at)}"
+        text = f"{event.season} ended at {_when(event.at)}"
     elif isinstance(event, e.SeasonScheduled):
-        text = f"{event.season} {f'to end at {iso(event.ends_at)}' if event.ends_at else 'no longer set to end'}"
+        text = f"{event.season} {f'to end at {_when(event.ends_at)}' if event.ends_at else 'no longer set to end'}"
     elif isinstance(event, e.DecayTick):
-        text = f"decay settled up to {iso(event.at)}"
+        text = f"decay settled up to {_when(event.at)}"
     else:
         text = f"position {event.target_position} retracted"
     reason = getattr(event, "reason", None)
