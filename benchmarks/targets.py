@@ -60,9 +60,14 @@ def imported(size):
     return FOLDER / f"{size}.db", *figures
 
 
+def ledger_of(size):
+    """That of an earlier run will do."""
+    return path if (path := FOLDER / f"{size}.db").exists() else imported(size)[0]
+
+
 @cache
 def rebuilt(size):
-    return middle_run(size, lambda: seconds_and_peak("rebuild", "--db", imported(size)[0]))
+    return middle_run(size, lambda: seconds_and_peak("rebuild", "--db", ledger_of(size)))
 
 
 @cache
@@ -93,7 +98,7 @@ def replay(sizes="ML"):
             once(ledger)
 
     for size in sizes:
-        (xs, ys, winners), path = as_lists(size), imported(size)[0]
+        (xs, ys, winners), path = as_lists(size), ledger_of(size)
         elo = partial(evalica.elo, xs, ys, winners, initial=1500, k=32)
         with Ledger.open(path) as ledger:
             rounds = [(seconds(partial(once, ledger)), seconds(elo, 1, False)) for _ in range(5 if size == "M" else 3)]
@@ -110,7 +115,7 @@ def fold():
     numbers = {"initial": 1500.0, "base": 10.0, "scale": 400.0, "k": 32.0, "win_weight": 1.0, "tie_weight": 0.5}
     weights = np.ones(len(xs))
     theirs = seconds(lambda: evalica._brzo.elo(**arrays, weights=weights, total=len(index), **numbers), runs=9)
-    with Ledger.open(imported("M")[0]) as ledger, ledger._store.reading() as transaction:
+    with Ledger.open(ledger_of("M")) as ledger, ledger._store.reading() as transaction:
         tapes = [tape.in_memory() for tape in transaction.load()]
         timeline = timeline_of(transaction, rules="classic")
     report("2  classic fold of M, on ready arrays", seconds(lambda: world_of(tapes, timeline), runs=9), theirs, 2)
@@ -127,7 +132,7 @@ def rebuilding():
 
 
 def voiding():
-    with Ledger.open(fresh("scratch", imported("M")[0])) as ledger:
+    with Ledger.open(fresh("scratch", ledger_of("M"))) as ledger:
         oldest = map(match_id, count(1))
         ours = seconds(lambda: ledger.void(next(oldest), reason="benchmark"))
     report("5  void of the oldest matches in M, committed", ours, evalica_run("M"), 8)
@@ -147,25 +152,25 @@ def posting():
         print(f"   {rate:,.0f} a second; p50 {p50 * 1e3:.1f} ms, p99 {p99 * 1e3:.1f} ms")
 
     against("SQLite", fresh("scratch"), f"sqlite:///{fresh('peer-each')}")
-    against("SQLite, holding M", fresh("scratch", imported("M")[0]), f"sqlite:///{fresh('peer-each')}")
+    against("SQLite, holding M", fresh("scratch", ledger_of("M")), f"sqlite:///{fresh('peer-each')}")
     if binaries():
         with running_postgres() as server, fresh_schema(server.url) as url:
             against("PostgreSQL", url, server.url.replace("postgresql", "postgresql+psycopg", 1))
 
 
 def consuming():
-    path, matches = fresh("scratch", imported("M")[0]), 100_000
+    path, matches = fresh("scratch", ledger_of("M")), 100_000
     with Ledger.open(path) as ledger:
         token = ledger.create_token("ingest")[1]
     with serving(path) as port:
         post_matches(port, token, 2000)
         posted = median(post_matches(port, token, 15_000)[0] for _ in range(3))
-    taken = live.seconds_to_consume(fresh("scratch", imported("M")[0]), matches)
+    taken = live.seconds_to_consume(fresh("scratch", ledger_of("M")), matches)
     report("10 consume of a backlog, holding M, a match", 1e3 * taken / matches, 1e3 / posted, 3, "ms")
 
 
 def starting():
-    ours = seconds(lambda: run("leaderboard", "--db", imported("L")[0]), runs=9)
+    ours = seconds(lambda: run("leaderboard", "--db", ledger_of("L")), runs=9)
     theirs = seconds(lambda: run("-c", "import sqlalchemy, pydantic", program=sys.executable), runs=9)
     report("7  leaderboard on L, whole process", ours, theirs, 1 / 1.5)
 
@@ -173,7 +178,7 @@ def starting():
 def beside_a_model(what, name, rules, rate_sample, goal):
     """The peer rates a sample, and its time is scaled up. The two take turns, so that a slow spell falls on both."""
     matches, sample = TEAM_MATCHES if name in TEAMS else SIZES[name][0], as_sides(name, 20_000)
-    with Ledger.open(imported(name)[0]) as ledger:
+    with Ledger.open(ledger_of(name)) as ledger:
         rounds = [
             (seconds(lambda: ledger.replay(rules)), seconds(partial(rate_sample, sample), 1, False)) for _ in range(5)
         ]
@@ -207,7 +212,7 @@ def glicko():
 
 def audit():
     grid = {"k": [12, 16, 20, 24, 28, 32, 36, 40], "decay_per_day": [0, 1, 2, 3]}
-    with Ledger.open(imported("M")[0]) as ledger:
+    with Ledger.open(ledger_of("M")) as ledger:
         for what, call, goal in (
             ("explain of the newest match", lambda: ledger.explain(match_id(1_000_000)), 2),
             ("statement, every kit", lambda: ledger.statements(PLAYER), 1),
@@ -227,7 +232,7 @@ def small_jobs(size):
         at = END + timedelta(seconds=n - seconds_late)
         ledger.append(MatchFinished(match_id=f"new-{n}", at=at, kit="sword", player_a=a, player_b=b, winner=a))
 
-    with Ledger.open(fresh("scratch", imported(size)[0])) as ledger:
+    with Ledger.open(fresh("scratch", ledger_of(size))) as ledger:
         board = ledger.leaderboard("sword")
         last = ledger.leaderboard("sword", offset=board.total - 1).entries[0].player
         return {
@@ -260,11 +265,11 @@ def growth():
 PARTS = {"1": replay, "2": fold, "3": importing, "4": rebuilding, "5": voiding, "6": posting, "7": starting}
 PARTS |= {"8": openskill, "9": glicko, "10": consuming, "audit": audit, "growth": growth}
 PARTS |= {
-    "late": lambda: live.late_results(fresh("scratch", imported("M")[0])),
-    "polls": lambda: live.idle_polls(fresh("scratch", imported("M")[0])),
-    "live": lambda: live.long_jobs("L", fresh("scratch", imported("L")[0])),
+    "late": lambda: live.late_results(fresh("scratch", ledger_of("M"))),
+    "polls": lambda: live.idle_polls(fresh("scratch", ledger_of("M"))),
+    "live": lambda: live.long_jobs("L", fresh("scratch", ledger_of("L"))),
 }
-SHORT_PARTS = {"1M": lambda: replay("M"), "liveM": lambda: live.long_jobs("M", fresh("scratch", imported("M")[0]))}
+SHORT_PARTS = {"1M": lambda: replay("M"), "liveM": lambda: live.long_jobs("M", fresh("scratch", ledger_of("M")))}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

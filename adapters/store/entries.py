@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from math import floor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import or_, select, tuple_
 
@@ -57,14 +57,18 @@ class Published(NamedTuple):
     def shown(self) -> "Published":
         return self._replace(changed=0, moved=0)
 
-    @property
-    def rank(self) -> tuple[Any, ...]:
-        """A change to any of this is a move."""
-        return self.rating is None, self.tier, self.division, self.placed, self.banned
+    def has_moved_from(self, was: "Published") -> bool:
+        return (
+            self.tier != was.tier
+            or self.division != was.division
+            or self.placed != was.placed
+            or self.banned != was.banned
+            or (self.rating is None) != (was.rating is None)
+        )
 
 
 def stored_entries(session: Session, players: list[str]) -> dict[Key, Published]:
-    return {(player, board): Published(*rest) for player, board, *rest in session.rows(_OF_PLAYERS, players=players)}
+    return {row[:2]: Published._make(row[2:]) for row in session.rows(_OF_PLAYERS, players=players)}
 
 
 def entries_after(
@@ -115,26 +119,22 @@ class Publisher(NamedTuple):
         for player, board in (stored.keys() | seen.keys()) - due.keys():
             due[player, board] = Published(banned=player in self.calendar.bans)
         rows, counts = [], Counter[tuple[str, int]]()
-        for key, unstamped in sorted(due.items()):
-            entry, old = self._stamped(key[0], unstamped, seen.get(key, _NEVER)), stored.get(key, _NEVER)
-            if entry != old:
-                rows.append((*key, *entry))
+        for key, entry in due.items():
+            old, was = stored.get(key, _NEVER), seen.get(key, _NEVER)
+            changed, moved = was.changed, was.moved
+            if entry.has_moved_from(was):
+                changed = moved = self.own_stamps.get(key[0], self.stamp)
+            elif entry.rating != was.rating:
+                changed = self.own_stamps.get(key[0], self.stamp)
+            if (columns := (*entry[:_UNSTAMPED], changed, moved)) != old:
+                rows.append(key + columns)
                 if entry.score is not None:
                     counts[key[1], floor(entry.score)] += 1
                 if old.score is not None:
                     counts[key[1], floor(old.score)] -= 1
+        rows.sort()
         self.session.upsert(entries, rows)
         self.session.upsert(board_counts, [(b, float(p), n) for (b, p), n in counts.items() if n], add=True)
 
-    def _stamped(self, player: str, entry: Published, seen: Published) -> Published:
-        changed, moved = seen.changed, seen.moved
-        if entry.rank != seen.rank:
-            changed = moved = self.own_stamps.get(player, self.stamp)
-        elif entry.rating != seen.rating:
-            changed = self.own_stamps.get(player, self.stamp)
-        return Published(
-            entry.score, entry.rating, entry.tier, entry.division, entry.placed, entry.banned, changed, moved
-        )
 
-
-_NEVER = Published()
+_NEVER, _UNSTAMPED = Published(), Published._fields.index("changed")

@@ -79,7 +79,7 @@ class Job:
             reached = catch_up()
             with self.begin_reading() as session:
                 behind = head_of(session).position - reached
-            if not self.sizes.rows_in_a_turn / 10 < behind < last:
+            if not self.sizes.rows_in_a_turn / 25 < behind < last:
                 return
             last = behind
 

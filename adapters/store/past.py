@@ -25,7 +25,7 @@ class Past:
 
     def fetch(self, wanted: Iterable[str]) -> None:
         """Load the events about many subjects in one query."""
-        new = set(wanted).difference(self._fetched, self._positions)
+        new = {subject for subject in wanted if subject not in self._fetched and subject not in self._positions}
         self._fetched |= new
         # Position 1 holds the rules, which are never looked up, so a first import asks nothing.
         if new and self.start > 1:

@@ -1,5 +1,7 @@
 """Deriving everything from the log alone."""
 
+import numpy as np
+
 from rating_ledger.adapters.database import schema
 from rating_ledger.adapters.database.database import Database
 from rating_ledger.adapters.database.sql import Session
@@ -16,7 +18,7 @@ from rating_ledger.domain.errors import StoreError
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.values import DAWN_US
 from rating_ledger.projections.tape.roster import Roster, in_id_order
-from rating_ledger.projections.tape.sizes import Sizes, slices_of
+from rating_ledger.projections.tape.sizes import Sizes
 
 
 def beside(database: Database, sizes: Sizes, work: Work, unless_after: int | None = None) -> int:
@@ -68,8 +70,8 @@ class _Rebuild:
     def _extend_tape(self, job: Job, span: range) -> None:
         def index(subjects: list[str], positions: list[int]) -> None:
             order = in_id_order(subjects)
-            rows = ((subjects[i], positions[i]) for part in slices_of(order) for i in order[part].tolist())
-            job.fill(schema.subjects, rows, rows_each=0.1)
+            rows = zip(np.array(subjects, object)[order].tolist(), np.array(positions)[order].tolist(), strict=True)
+            job.fill(schema.subjects, rows, rows_each=0.2)
 
         rosters: dict[str, Roster] = {}
         for edits in read_back(job.reading, span, self._sizes, self._work, index, trusting=True):

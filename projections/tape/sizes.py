@@ -15,7 +15,7 @@ class Sizes(NamedTuple):
     # A ruling that replays more rows than this, or changes more standings, runs beside the live data.
     long_job_rows: int = 4_000_000
     long_job_standings: int = 25_000
-    rows_in_a_turn: int = 4_000  # What a long job writes before it lets others in.
+    rows_in_a_turn: int = 10_000  # What a long job writes before it lets others in.
 
     def chunk_rows_before(self, later_rows: int) -> int:
         """Chunks grow with their age, so a late result replays about as many rows as it is late by."""
