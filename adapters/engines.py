@@ -25,7 +25,7 @@ from rating_ledger.projections.views.world import Kit, World
 T = TypeVar("T")
 # Loading numba and its cached code costs about as much as folding this many rows without it.
 _ROWS_WORTH_COMPILING = 60_000
-_ROWS_TOO_FEW_TO_COUNT = 5_000
+_ROWS_TOO_FEW_TO_COUNT = 100  # Compiling does not make these any quicker.
 _rows_asked_for = 0
 
 

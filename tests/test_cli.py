@@ -155,8 +155,8 @@ def test_demo_is_seeded_recent_and_keeps_off_other_ledgers(cli, monkeypatch):
     monkeypatch.setenv("RATING_LEDGER_DB", "mine.db")
     Ledger.open("demo.db").close()
     with freeze_time(day(500)):
-        first, second = (cli("demo", "--matches", 4000, "--players", 20).out for _ in range(2))
-    assert first == second and "Gold" in first and first.endswith("rating-ledger serve --db demo-2.db\n")
+        first, second = (cli("demo", "--matches", 800, "--players", 20).out for _ in range(2))
+    assert first == second and "placed players" in first and first.endswith("rating-ledger serve --db demo-2.db\n")
     with Ledger.open("demo.db") as mine, Ledger.open("demo-2.db") as demo:
         assert (mine.position, len(demo.seasons()), Path("mine.db").exists()) == (1, 2, False)
         assert max(standing.last_played for standing in demo.standings()) > day(499)

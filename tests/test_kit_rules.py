@@ -88,7 +88,7 @@ def test_pages_dress_each_kit_in_its_own_rules(network):
         ledger.append(win("x", "y", 1, kit="sumo"))
         ledger.tick(day(5))
         with TestClient(create_app(ledger, ticks=False)) as client:
-            board, profile = client.get("/?kit=arena 1.8").text, client.get("/player?id=ada").text
+            board, profile = client.get("/?kit=arena 1.8").text, client.get("/player?id=ada&kit=sumo").text
             assert "±91" in board and "Master" not in board
             assert all(text in profile for text in ("Silver", "Off the board until", "Not on the overall board"))
             assert "OpenSkill" in client.get("/rules?kit=arena 1.8").text

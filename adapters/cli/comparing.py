@@ -6,10 +6,9 @@ from rating_ledger.adapters.cli.effects import show_changes
 from rating_ledger.adapters.cli.output import moment, say, table
 from rating_ledger.adapters.ledger.trials import Sweep
 from rating_ledger.domain.rule_tables import settings_in_words
-from rating_ledger.projections.views.comparison import Comparison, Leader, Summary, WhatIf
+from rating_ledger.projections.views.comparison import Comparison, Leader, Summary, WhatIf, figure, summary_rows
 from rating_ledger.projections.views.naming import Names, count
 from rating_ledger.projections.views.receipts import points
-from rating_ledger.projections.views.wording import figure, summary_rows
 
 
 def show_sweep(sweep: Sweep) -> None:

@@ -39,9 +39,7 @@ def demo(
             ladder.play(matches, work)
         ledger.schedule_season("season-2", today + timedelta(days=30))
         board, cheater = ledger.leaderboard(limit=10), ladder.cheater
-        wins = [line for line in ledger.statement(cheater, "sword").lines if line.result == "win"]
-        win = max(wins[: len(wins) // 2] or wins, key=lambda line: line.delta, default=None)
-        match_id = win.match_id if win and win.match_id else "m-1"
+        match_id = _furthest_reaching_win(ledger, cheater)
         effect = ledger.void(match_id, reason="macro use")
         if json:
             return print_json({"db": path, "leaderboard": board, "voided": match_id, "changes": effect.changes})
@@ -62,6 +60,14 @@ def demo(
     for command in ("suspects", f"explain {match_id}", ban, "whatif --set k=32", "serve"):
         say(f"  {program} {command} --db {path}")
     return None
+
+
+def _furthest_reaching_win(ledger: Ledger, player: str) -> str:
+    def reach(match_id: str) -> int:
+        return len(ledger.void(match_id, reason="preview", dry_run=True).changes)
+
+    wins = [line.match_id for line in ledger.statement(player, "sword").lines if line.result == "win" and line.match_id]
+    return max(wins[-12:], key=reach, default="m-1")
 
 
 def _demo_file(chosen: str | None) -> Path:

@@ -10,10 +10,9 @@ from plotly.offline import get_plotlyjs
 
 from rating_ledger.adapters.ledger.trials import Sweep
 from rating_ledger.domain.rule_tables import settings_in_words
-from rating_ledger.projections.views.comparison import Comparison, Summary, WhatIf
+from rating_ledger.projections.views.comparison import Comparison, Summary, WhatIf, summary_rows
 from rating_ledger.projections.views.naming import Names
 from rating_ledger.projections.views.receipts import points
-from rating_ledger.projections.views.wording import summary_rows
 
 _COLOURS = ["#7b7f86", "#1b64b4", "#d9730d", "#2b8a5b", "#9750c4", "#c23b4b"]
 _MOST_TRIALS = 32

@@ -202,4 +202,5 @@ def _as_first_made(draft: Draft, gather: Gather) -> Draft | None:
         return None
     stored = draft.transaction.log.records(range(first.position, batch.position + 1))
     alike = [r for r in stored if (mine := batch.past.at(r.position)) and not differences(mine.event, r.event)]
+    original.offered = [record.event for record in stored[:MOST_LISTED]]  # With the ids that they were given then.
     return original if batch.size and len(alike) == batch.size else None

@@ -23,7 +23,7 @@ from rating_ledger.domain.errors import BadInput, StalePreview
 from rating_ledger.domain.events import EventRetracted, MatchCorrected, PlayerBanned, Recorded, RulesChanged
 from rating_ledger.domain.rulings import SPOIL_A_PREVIEW
 from rating_ledger.domain.values import LAST_POSITION
-from rating_ledger.projections.views.wording import summary_rows
+from rating_ledger.projections.views.comparison import summary_rows
 
 router = APIRouter()
 

@@ -150,3 +150,22 @@ def _against(old: World, new: World, summary: Summary) -> Comparison:
 
 def _gaps(before: Standings, after: Standings) -> Column:
     return np.where(before.begun & after.begun, np.abs(after.ratings - before.ratings), 0)
+
+
+def figure(value: float | None, form: str = ".5f") -> str:
+    return "-" if value is None else format(value, form)
+
+
+def summary_rows(summaries: Sequence[Summary]) -> list[list[str]]:
+    """A row for each measure of a what-if: its name, then its value under each rule set."""
+    measures: dict[str, Callable[[Summary], str]] = {
+        "Standings": lambda s: f"{s.standings:,}",
+        "Mean rating": lambda s: figure(s.mean_rating, ".1f"),
+        "Drift from the start": lambda s: figure(s.drift, "+.1f"),
+        "Held at a ceiling": lambda s: f"{sum(s.at_ceiling.values()):,}",
+        "Matches scored": lambda s: f"{s.quality.matches:,}",
+        "Log loss (lower is better)": lambda s: figure(s.quality.log_loss),
+        "Brier score (lower is better)": lambda s: figure(s.quality.brier),
+        "Accuracy": lambda s: figure(s.quality.accuracy, ".1%"),
+    }
+    return [[name, *map(measure, summaries)] for name, measure in measures.items()]

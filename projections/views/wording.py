@@ -1,13 +1,12 @@
 """Events and statement lines in words, for the terminal and the web pages alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from operator import itemgetter
 
 from rating_ledger.domain import events as e
 from rating_ledger.domain.matches import MatchFacts
 from rating_ledger.projections.views.boards import KitProfile
-from rating_ledger.projections.views.comparison import Summary
 from rating_ledger.projections.views.naming import Name
 from rating_ledger.projections.views.receipts import points
 from rating_ledger.projections.views.statement import Line
@@ -114,22 +113,3 @@ def next_steps(kit: KitProfile) -> str:
     """Such as "34 to Gold II, 167 to Platinum"."""
     steps = (kit.points_to_next_division, kit.next_division), (kit.points_to_next_tier, kit.next_tier)
     return ", ".join(f"{points(to_go)} to {name}" for to_go, name in steps if to_go)
-
-
-def figure(value: float | None, form: str = ".5f") -> str:
-    return "-" if value is None else format(value, form)
-
-
-def summary_rows(summaries: Sequence[Summary]) -> list[list[str]]:
-    """A row for each measure of a what-if: its name, then its value under each rule set."""
-    measures: dict[str, Callable[[Summary], str]] = {
-        "Standings": lambda s: f"{s.standings:,}",
-        "Mean rating": lambda s: figure(s.mean_rating, ".1f"),
-        "Drift from the start": lambda s: figure(s.drift, "+.1f"),
-        "Held at a ceiling": lambda s: f"{sum(s.at_ceiling.values()):,}",
-        "Matches scored": lambda s: f"{s.quality.matches:,}",
-        "Log loss (lower is better)": lambda s: figure(s.quality.log_loss),
-        "Brier score (lower is better)": lambda s: figure(s.quality.brier),
-        "Accuracy": lambda s: figure(s.quality.accuracy, ".1%"),
-    }
-    return [[name, *map(measure, summaries)] for name, measure in measures.items()]
