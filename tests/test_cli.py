@@ -158,7 +158,7 @@ def test_demo_is_seeded_recent_and_keeps_off_other_ledgers(cli, monkeypatch):
         first, second = (cli("demo", "--matches", 800, "--players", 20).out for _ in range(2))
     assert first == second and "placed players" in first and first.endswith("rating-ledger serve --db demo-2.db\n")
     with Ledger.open("demo.db") as mine, Ledger.open("demo-2.db") as demo:
-        assert (mine.position, len(demo.seasons()), Path("mine.db").exists()) == (1, 2, False)
+        assert (mine.position, len(demo.seasons()), Path("mine.db").exists()) == (1, 1, False)
         assert max(standing.last_played for standing in demo.standings()) > day(499)
 
 

@@ -20,11 +20,10 @@ from rating_ledger.adapters.cli.options import (
 )
 from rating_ledger.adapters.cli.output import emit, moment, save_csv, say, table
 from rating_ledger.adapters.files.columns import columns
-from rating_ledger.projections.views.boards import Entry, Leaderboard, Profile
+from rating_ledger.projections.views.boards import Entry, Leaderboard, Profile, next_steps
 from rating_ledger.projections.views.naming import count
 from rating_ledger.projections.views.receipts import plus_minus, points, rank_name
 from rating_ledger.projections.views.standings import Standing
-from rating_ledger.projections.views.wording import next_steps
 
 app = group()
 

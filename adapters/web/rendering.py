@@ -20,10 +20,10 @@ from rating_ledger.adapters.web.forms import in_plain_words
 from rating_ledger.domain.rule_tables import settings_in_words
 from rating_ledger.domain.rules import RuleSet
 from rating_ledger.domain.values import plain
-from rating_ledger.projections.views.boards import division_starts
+from rating_ledger.projections.views.boards import division_starts, next_steps
 from rating_ledger.projections.views.naming import Names, count, for_chat
 from rating_ledger.projections.views.receipts import plus_minus, points, rank_name
-from rating_ledger.projections.views.wording import event_in_words, match_in_words, next_steps
+from rating_ledger.projections.views.wording import event_in_words, match_in_words
 
 COOKIE = "rating_ledger_session"
 _COLOURS = 8

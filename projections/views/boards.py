@@ -17,7 +17,7 @@ from rating_ledger.domain.standing import DIVISIONS, State, form_in_letters, is_
 from rating_ledger.domain.values import plain
 from rating_ledger.projections.standing_rows import StandingRow
 from rating_ledger.projections.tape.sizes import slices_of
-from rating_ledger.projections.views.receipts import ceiling_message, placement_progress, rank_name
+from rating_ledger.projections.views.receipts import ceiling_message, placement_progress, points, rank_name
 from rating_ledger.projections.views.standings import Standing, tier_and_division
 
 OVERALL = ""  # No kit can have this name.
@@ -308,3 +308,9 @@ class View(ABC):
             points_to_next_division=to_division,
             form=form_in_letters(row.form),
         )
+
+
+def next_steps(kit: KitProfile) -> str:
+    """Such as "34 to Gold II, 167 to Platinum"."""
+    steps = (kit.points_to_next_division, kit.next_division), (kit.points_to_next_tier, kit.next_tier)
+    return ", ".join(f"{points(to_go)} to {name}" for to_go, name in steps if to_go)

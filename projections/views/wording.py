@@ -6,7 +6,6 @@ from operator import itemgetter
 
 from rating_ledger.domain import events as e
 from rating_ledger.domain.matches import MatchFacts
-from rating_ledger.projections.views.boards import KitProfile
 from rating_ledger.projections.views.naming import Name
 from rating_ledger.projections.views.receipts import points
 from rating_ledger.projections.views.statement import Line
@@ -107,9 +106,3 @@ def line_in_words(line: Line, name: Name = str) -> str:
     ]
     text, remark = ": ".join(filter(None, parts)), "; ".join(filter(None, remarks))
     return f"{text} ({remark})" if remark else text
-
-
-def next_steps(kit: KitProfile) -> str:
-    """Such as "34 to Gold II, 167 to Platinum"."""
-    steps = (kit.points_to_next_division, kit.next_division), (kit.points_to_next_tier, kit.next_tier)
-    return ", ".join(f"{points(to_go)} to {name}" for to_go, name in steps if to_go)
