@@ -115,7 +115,7 @@ def methods(ledger, match, player, other):
         "matches_like": lambda: ledger.matches_like(match[:-1]),
         "retraction_of": lambda: ledger.retraction_of(2),
         "bans": lambda: ledger.bans(player),
-        "find_events, finding none": lambda: ledger.find_events(text="nobody"),
+        "find_events that finds none": lambda: ledger.find_events(text="nobody"),
         "open": lambda: ledger.opener()().close(),
     }
     plain = "kits seasons rules rules_history head schedule end_due_seasons tokens live_tokens check_writable"
@@ -145,7 +145,7 @@ def methods(ledger, match, player, other):
     show("methods", once)
     as_commands = "backup export verify checkpoint forget rebuild restore end_season apply_rules"
     timed = {name.split()[0] for name in [*repeatable, *once, *as_commands.split(), "close", "opener"]}
-    assert timed == {name for name in dir(Ledger) if name[0] != "_" and callable(getattr(Ledger, name))}
+    assert not (odd := timed ^ {n for n in dir(Ledger) if n[0] != "_" and callable(getattr(Ledger, n))}), odd
 
 
 def commands(target, match, player, other):

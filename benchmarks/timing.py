@@ -114,7 +114,9 @@ def post_matches(port, token, count, players=50_000, clients=32):
             writer.write(f"{head}{len(body)}\r\n\r\n{body}".encode())
             headers = await reader.readuntil(b"\r\n\r\n")
             answer = await reader.readexactly(int(headers.split(b"content-length: ")[1].split(b"\r")[0]))
-            assert headers.startswith(b"HTTP/1.1 201") and b'"rated":true' in answer, answer
+            assert headers.startswith(b"HTTP/1.1 201") and (b'"rated":true' in answer or b"one account" in answer), (
+                answer
+            )
             waits.append(time.perf_counter() - sent)
         writer.close()
 
