@@ -37,7 +37,7 @@ from benchmarks.histories import (
 )
 from benchmarks.timing import limit, post_matches, report, run, seconds, seconds_and_peak, serving
 from rating_ledger import Ledger, MatchFinished, Rules
-from rating_ledger.adapters.engines import world_of
+from rating_ledger.adapters.engines import warm_up, world_of
 from rating_ledger.adapters.ledger.arguments import timeline_of
 from tests.postgres import binaries, fresh_schema, running_postgres
 
@@ -272,5 +272,6 @@ PARTS |= {
 SHORT_PARTS = {"1M": lambda: replay("M"), "liveM": lambda: live.long_jobs("M", fresh("scratch", ledger_of("M")))}
 
 if __name__ == "__main__":
+    warm_up()  # As a server does.
     for part in sys.argv[1:] or PARTS:
         (PARTS | SHORT_PARTS)[part]()

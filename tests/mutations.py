@@ -49,7 +49,7 @@ FAULTS = [
     ("adapters/store/projector.py", "self.timeline.has_boundary_between(start) or ", "", "simulator"),
     ("adapters/store/projector.py", "window.with_players(_snapshot_of(rivals))", "window", "simulator"),
     ("adapters/store/entries.py", "counts[key[1], floor(old.score)] -= 1", "pass", "simulator"),
-    ("adapters/store/entries.py", "entry.rating != seen.rating", "False", "changes"),
+    ("adapters/store/entries.py", "entry.rating != was.rating", "False", "changes"),
     ("adapters/store/entries.py", "stored.keys() | seen.keys()", "stored.keys()", "changes"),
     ("adapters/store/rerating.py", "slots + (first_new - first)", "slots", "long_jobs"),
     ("adapters/store/rerating.py", "if job.carries_stamps:", "if False:", "long_jobs"),
