@@ -27,6 +27,7 @@ _SETTINGS = {
     "tcp_user_timeout": _UNANSWERED_MS,
     # Nearly every query is a short walk along an index, even when the statistics are out of date.
     "jit": "off",
+    "enable_seqscan": "off",  # A plan that was made while a table was empty is kept as the table fills.
     "enable_bitmapscan": "off",
     "random_page_cost": 1.1,
     "max_parallel_workers_per_gather": 0,
@@ -90,8 +91,7 @@ class PostgresDatabase(Database):
         @contextmanager
         def turn() -> Iterator[Session]:
             with self._in_use():
-                # The planner takes tables that are being filled to be as empty as they were.
-                session.send("BEGIN; SET LOCAL enable_seqscan = off")
+                session.send("BEGIN")
                 yield session.using(0)
                 session.send("COMMIT")
 
