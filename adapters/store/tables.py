@@ -6,7 +6,7 @@ from itertools import starmap
 from math import floor
 from operator import attrgetter
 
-from sqlalchemy import and_, func, or_, select
+from sqlalchemy import and_, func, select
 
 from rating_ledger.adapters.database.schema import board_counts, entries, rosters, standings
 from rating_ledger.adapters.database.sql import Among, Session, given
@@ -44,11 +44,11 @@ _PAGE = (
 )
 _COUNTS = select(_n.points, _n.players).where(_n.board == given("board")).order_by(_n.points.desc())
 _ABOVE = select(func.sum(_n.players)).where(_n.board == given("board"), _n.points >= given("points"))
-_JUST_AHEAD = select(func.count()).where(
-    or_(
-        and_(_ON_BOARD, _b.score > given("score"), _b.score < given("points")),
-        and_(_ON_BOARD, _b.score == given("score"), _b.player < given("player")),
-    )
+_LISTED = select(func.count()).where(_ON_BOARD)
+# Two counts, since for one with an OR, PostgreSQL would go through the whole board.
+_JUST_AHEAD = select(
+    _LISTED.where(_b.score > given("score"), _b.score < given("points")).scalar_subquery()
+    + _LISTED.where(_b.score == given("score"), _b.player < given("player")).scalar_subquery()
 )
 
 
