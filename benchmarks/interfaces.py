@@ -63,7 +63,8 @@ def _results():
 
 
 def _balances():
-    return _file("balances.csv", "player,rating,games\n" + "".join(f"new{next(_serial)},1100,50\n" for _ in range(100)))
+    rows = (f"new{next(_serial)},1100,50,100\n" for _ in range(100))
+    return _file("balances.csv", "player,rating,games,deviation\n" + "".join(rows))
 
 
 def methods(ledger, match, player, other):

@@ -1,6 +1,5 @@
 """Importing files: check everything first, then commit in batches that let live results in between."""
 
-import gc
 from bisect import bisect_left
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack
@@ -98,8 +97,6 @@ def import_files(
             _keep_rejects(staged, Path(rejects))
             _commit(store, staged, report, actor, work)
             del staged[:]  # Rating needs the memory.
-            if report.appended > store.sizes.run_events:
-                gc.collect()
             work.progress("Rating", 0, None)
             with store.reading():
                 pass  # Whoever reads first brings the read tables up to date.

@@ -1,7 +1,5 @@
 """Deriving everything from the log alone."""
 
-import gc
-
 import numpy as np
 
 from rating_ledger.adapters.database import schema
@@ -60,8 +58,6 @@ class _Rebuild:
         with job.reading() as log:
             head = log.head.position
         self._extend_tape(job, range(self._position + 1, head + 1))
-        if head - self._position > self._sizes.run_events:
-            gc.collect()  # Only this hands back the memory that reading took, and rating needs it.
         self._work.progress("Rating", 0, None)
         with job.reading() as log:
             calendar, names = Calendar(list(map(recorded, log.calendar_from(1)))), all_names(log.session)
