@@ -35,7 +35,7 @@ def ingestion(client, port, secret, players):
 def everything(size, target=None, rules="tiered"):
     print(f"{size}{' on PostgreSQL' if target else ''} under {rules}")
     target, (matches, players) = target or fresh("scratch"), SIZES.get(size, (TEAM_MATCHES, SIZES["M"][1]))
-    (FOLDER / "wide.toml").write_text(f'extends = "{rules}"\nmax_duration = 180\n')  # So that a match can be flagged.
+    (FOLDER / "wide.toml").write_text(f'extends = "{rules}"\nmax_duration = 300\n')  # So that a match can be flagged.
     run("init", "--rules", FOLDER / "wide.toml", "--db", target)
     show("commands", {"import": partial(run, "import", jsonl(size), "--db", target)})
     with Ledger.open(target) as ledger:
