@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from rating_ledger import Ledger, StalePreview, StoreError
+from rating_ledger import Ledger, Rules, StalePreview, StoreError
 from rating_ledger.adapters.database import layout, schema
 from rating_ledger.adapters.database.database import Database
 from rating_ledger.projections.tape.sizes import Sizes
@@ -90,6 +90,27 @@ def test_results_are_taken_throughout_and_are_in_the_final_state(live, target, j
     if job == "void":
         assert {r.match_id for r in receipts if r.kit == "axe" and r.position < last} <= set(effect.matches)
         assert run(job, target).position == last
+
+
+def test_feed_takes_back_a_result_that_only_the_old_rules_rated(target):
+    def meanwhile():
+        if live.position < 30:
+            live.append(win("ada", "ben", live.position, duration=20))
+            follower.pull(live)
+
+    follower, stricter = Follower(), Rules.preset("classic").changed(min_duration=60)
+    with Ledger.open(target, rules="classic") as live, Ledger.open(target, sizes=Sizes(long_job_standings=0)) as slow:
+        live.append(win("ada", "ben", 1, duration=90))
+        with between_turns(lambda: has_written_entries(target) and meanwhile()):
+            slow.apply_rules(stricter, retroactive=True)
+        follower.pull(live)
+        assert live.position > 3
+        assert follower.copy["ada", "default"].rating == 1516
+
+
+def has_written_entries(target):
+    name = schema.in_copies(schema.entries.name, live_copies(target) ^ schema.EVERYTHING)
+    return bool(sql(target, f"SELECT 1 FROM {name}"))
 
 
 def test_ruling_that_comes_meanwhile_spoils_a_preview(live, target):
