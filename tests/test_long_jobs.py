@@ -108,6 +108,15 @@ def test_feed_takes_back_a_result_that_only_the_old_rules_rated(target):
         assert follower.copy["ada", "default"].rating == 1516
 
 
+def test_retraction_far_back_reaches_a_job_that_has_replayed_past_it(live, target):
+    early = min(record.event.at for record in live.events() if record.event.type == "MatchFinished")
+    adjusted = live.adjust("p1", 200, kit="sword", at=early, reason="mistake").position
+    with between_turns(lambda: has_written_entries(target) and live.retract(adjusted, reason="undone")):
+        run("rules", target)
+    assert [record.event.type for record in live.events(adjusted)] == ["EventRetracted", "RulesChanged"]
+    assert_agrees(live, model_of(live))
+
+
 def has_written_entries(target):
     name = schema.in_copies(schema.entries.name, live_copies(target) ^ schema.EVERYTHING)
     return bool(sql(target, f"SELECT 1 FROM {name}"))
