@@ -22,13 +22,12 @@ from pytest import approx
 
 from rating_ledger import BadInput, Ledger, Rules, StoreError, parse_event
 from rating_ledger.adapters import engines
-from rating_ledger.adapters.database.database import Database
 from rating_ledger.adapters.database.sql import Session
 from rating_ledger.projections.tape.sizes import Sizes
 from tests.histories import START, History, random_rules
 from tests.model import Model, kind, renamed, rules_of, verdict
 from tests.postgres import fresh_schema, running_postgres
-from tests.support import Follower, as_json, assert_agrees, board_of, sql, using_engine
+from tests.support import Follower, as_json, assert_agrees, between_turns, board_of, sql, using_engine
 
 _SEND = Session.send
 CORRECTIONS = ("MatchVoided", "MatchReinstated", "MatchCorrected", "EventRetracted", "RulesChanged", "PlayersMerged")
@@ -157,7 +156,7 @@ class Simulation:
 
     def long_job_among_others(self):
         """Between the job's turns, another handle reads the old state and writes. The job may then meet a fault."""
-        random, kit, real = self.random, self.random.choice(self.history.kits), Database.long_job
+        random, kit = self.random, self.random.choice(self.history.kits)
         while kind(event := self.history.next(self.log)) == "MatchFinished":
             pass
 
@@ -166,16 +165,6 @@ class Simulation:
                 with patch.object(self, "handles", [plain]), failing_at(0):
                     self.append()
                     self.check_present(Model(self.log))
-
-        @contextmanager
-        def long_job(database):
-            def turn():
-                if not database._writer.locked():
-                    meanwhile()
-                return begin()
-
-            with real(database) as begin:
-                yield turn
 
         def events_of_a_void():
             model = Model(self.log)
@@ -200,7 +189,7 @@ class Simulation:
             Ledger.open(self.target, sizes=eager) as ledger,
             Ledger.open(self.target, sizes=self.sizes._replace(long_job_rows=10**6, long_job_standings=1000)) as plain,
         ):
-            with patch.object(Database, "long_job", long_job), failing_at(random.randint(1, 600)) as fired:
+            with between_turns(meanwhile), failing_at(random.randint(1, 600)) as fired:
                 try:
                     job(ledger)
                 except BadInput:

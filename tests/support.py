@@ -21,6 +21,7 @@ from pytest import approx
 from rating_ledger import Conflict, MatchFinished, RatingImported, parse_event
 from rating_ledger.adapters import engines
 from rating_ledger.adapters.database import schema
+from rating_ledger.adapters.database.database import Database
 from tests.histories import START
 from tests.ladder import Ladder
 from tests.model import OPENING, Model, verdict
@@ -89,6 +90,25 @@ def model_of_file(path):
 @contextmanager
 def using_engine(chosen):
     with patch.object(engines, "_rows_asked_for", 0 if chosen is engines.UNCOMPILED else 10**9):
+        yield
+
+
+@contextmanager
+def between_turns(action):
+    """Call `action` before each turn of a long job, unless the job holds the write lock."""
+    real = Database.long_job
+
+    @contextmanager
+    def long_job(database):
+        def turn():
+            if not database._writer.locked():
+                action()
+            return begin()
+
+        with real(database) as begin:
+            yield turn
+
+    with patch.object(Database, "long_job", long_job):
         yield
 
 

@@ -3,17 +3,25 @@
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
-from unittest.mock import patch
 
 import pytest
 
 from rating_ledger import Ledger, Rules, StalePreview, StoreError
 from rating_ledger.adapters.database import layout, schema
-from rating_ledger.adapters.database.database import Database
 from rating_ledger.projections.tape.sizes import Sizes
 from tests.model import Model
-from tests.support import Follower, as_json, assert_agrees, day, live_copies, simulated, sql, win, write_events
+from tests.support import (
+    Follower,
+    as_json,
+    assert_agrees,
+    between_turns,
+    day,
+    live_copies,
+    simulated,
+    sql,
+    win,
+    write_events,
+)
 
 SMALL = {"chunk_rows": 8, "newest_chunk_rows": 2, "few_edits": 20, "rows_in_a_turn": 100}
 JOBS = {
@@ -42,24 +50,6 @@ def model_of(ledger):
 def run(job, target, standings=0):
     with Ledger.open(target, sizes=Sizes(**SMALL, long_job_rows=0, long_job_standings=standings)) as ledger:
         return eval(JOBS[job], {"ledger": ledger})
-
-
-@contextmanager
-def between_turns(action):
-    real = Database.long_job
-
-    @contextmanager
-    def long_job(database):
-        def turn():
-            if not database._writer.locked():
-                action()
-            return begin()
-
-        with real(database) as begin:
-            yield turn
-
-    with patch.object(Database, "long_job", long_job):
-        yield
 
 
 def spare_rows(target):
