@@ -1,6 +1,7 @@
 """The boards, now and in the past, and finding a player on one."""
 
 from itertools import islice
+from math import ceil
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -71,7 +72,7 @@ async def _board(
         span = {"limit": _AROUND, "around": around}
     if season:
         table = await service.lane(token, is_past=True).run(Ledger.season, season, kit, **span)
-        return {"table": table, "pages": -(-max(table.total, table.awarded_total) // PAGE_SIZE)}
+        return {"table": table, "pages": ceil(max(table.total, table.awarded_total) / PAGE_SIZE)}
     if (moment := moment_in(at, "date", whole_day=True)) and moment.date() > now().date():
         raise BadInput("date: that day has not come yet.")
     moment = moment and min(moment, now())
@@ -79,4 +80,4 @@ async def _board(
         service, token, Ledger.leaderboard, kit, at=moment, public=not token, tiers=True, **span
     )
     rules = await run_in_threadpool(service.ledger.rules, at=moment)
-    return {"board": shown, "rules": rules.of(kit), "pages": -(-shown.total // PAGE_SIZE)}
+    return {"board": shown, "rules": rules.of(kit), "pages": ceil(shown.total / PAGE_SIZE)}

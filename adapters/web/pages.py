@@ -1,6 +1,7 @@
 """A player's page, a match's, and the rules. Someone signed in sees more on the same pages."""
 
 from collections.abc import Mapping
+from math import ceil
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -74,7 +75,7 @@ def _player_page(
         "chart": history and chart_of(history.outline, rules.of(kit)),
         "lines": history.lines if history else [],
         "total": history.total if history else 0,
-        "pages": -(-history.total // _LINES) if history else 0,
+        "pages": ceil(history.total / _LINES) if history else 0,
         "statement": statement,
         "bans": spells if is_staff else [],
         "schedule": ledger.schedule(),

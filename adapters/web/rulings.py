@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
+from math import ceil
 from operator import attrgetter
 from typing import Annotated, Any
 
@@ -115,7 +116,7 @@ def _shown(ledger: Ledger, effect: Effect, number: int) -> dict[str, Any]:
         "totals": {name: len(items) for name, items in lists.items()},
         "matches": [MatchStatus.of(ledger.match_history(match_id)).facts for match_id in effect.matches[:_MATCHES]],
         "number": number,
-        "pages": -(-len(effect.changes) // _CHANGES),
+        "pages": ceil(len(effect.changes) / _CHANGES),
     }
 
 
