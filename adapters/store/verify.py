@@ -31,7 +31,7 @@ from rating_ledger.projections.tape import packing
 from rating_ledger.projections.tape.chunks import Chunk, KitTape, joined
 from rating_ledger.projections.tape.roster import in_id_order
 from rating_ledger.projections.tape.sizes import Sizes, slices_of
-from rating_ledger.projections.tape.snapshots import STATE, Snapshot, distinct
+from rating_ledger.projections.tape.snapshots import STATE, Snapshot
 from rating_ledger.projections.views.world import Kit, World
 
 _LAST_BITS = 1e-7  # By which another machine's arithmetic may differ.
@@ -109,7 +109,7 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
 def _check_tape(engine: Engine, stored: KitTape, fresh: KitTape, timeline: Timeline) -> Kit:
     name, start = f"The tape of {quoted(stored.kit)}", 0
     expected = joined(fresh.chunks)
-    named = fresh.roster.players_in(distinct(expected.participants.player))
+    named = fresh.roster.players_in(np.flatnonzero(np.bincount(expected.participants.player)))
     right = {*named, *timeline.calendar.accounts.ever_led_to(named)}
     if (stored.roster.size, len(stored.roster.players), set(stored.roster.players)) != (len(right), len(right), right):
         raise Fault(f"{name} has the wrong players.")

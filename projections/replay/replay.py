@@ -23,7 +23,7 @@ from rating_ledger.projections.replay.scoring import BINS, Tally
 from rating_ledger.projections.replay.standings import Standings
 from rating_ledger.projections.replay.windows import Window
 from rating_ledger.projections.tape.merging import Merger
-from rating_ledger.projections.tape.snapshots import Snapshot, distinct
+from rating_ledger.projections.tape.snapshots import Snapshot
 from rating_ledger.projections.tape.tape import Tape
 
 _NO_ROWS, _NO_GROUPS = np.empty(0, bool), np.empty(0, np.int8)
@@ -115,8 +115,11 @@ class Replay:
     def snapshot_before(self, tape: Tape) -> Snapshot:
         """Of the players in the chunk that is to be played next."""
         self._cross_until(tape.moment(0))
-        slots = distinct(np.concatenate([tape.participants.player, self._merged.accounts_in(tape)]))
-        return Snapshot(slots, self._engine.array(State, self._states, self._place_of(slots)))
+        is_in_it = np.zeros(len(self._slots), bool)
+        for slots in (tape.participants.player, self._merged.accounts_in(tape)):
+            is_in_it.put(self._place_of(slots), True)
+        (places,) = is_in_it.nonzero()
+        return Snapshot(self._slots.take(places), self._engine.array(State, self._states, places))
 
     def states_before(self, moment: Moment) -> Column:
         """A copy of everyone's, before the chunk that is to be played next."""

@@ -39,9 +39,9 @@ class Snapshot(NamedTuple):
 
     def to_bytes(self) -> bytes:
         """Two thirds of a state's bytes are zero for everyone, and those are left out."""
-        planes = self.states.view(np.uint8).reshape(-1, STATE.itemsize).T.copy()
-        used = planes.any(axis=1)
-        return b"".join([used.tobytes(), self.slots.tobytes(), planes[used].tobytes()])
+        words = self.states.view(np.uint64).reshape(len(self.slots), -1)
+        used = np.array([np.bitwise_or.reduce(column) for column in words.T]).view(np.uint8) != 0
+        return b"".join([used.tobytes(), self.slots.tobytes(), words.view(np.uint8).T[used].tobytes()])
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Snapshot":
@@ -50,10 +50,3 @@ class Snapshot(NamedTuple):
         slots, states = np.frombuffer(data, "<u4", size, used.nbytes), np.zeros((size, STATE.itemsize), np.uint8)
         states.T[used] = np.frombuffer(data, np.uint8, offset=used.nbytes + slots.nbytes).reshape(-1, size)
         return cls(slots, states.view(STATE).ravel())
-
-
-def distinct(slots: Column) -> Column:
-    """In rising order."""
-    ordered = np.sort(slots)
-    once: Column = ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])]
-    return once
