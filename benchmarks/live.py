@@ -19,7 +19,7 @@ from rating_ledger import Ledger, MatchFinished
 from tests.postgres import free_port
 
 RESULTS_A_SECOND = 50
-KIT_TO_VOID = 120_000  # Matches.
+MATCHES_TO_VOID = 120_000
 
 
 def long_jobs(size, target):
@@ -27,21 +27,14 @@ def long_jobs(size, target):
     with Ledger.open(target) as ledger:
         token, (best, second) = ledger.create_token("ingest")[1], ledger.leaderboard("sword", limit=2).entries
     (FOLDER / "k28.toml").write_text('extends = "tiered"\nk = 28\n')
-    since = END - timedelta(days=365 * KIT_TO_VOID / (SIZES[size][0] / 4))
+    since = (END - timedelta(days=365 * MATCHES_TO_VOID / (SIZES[size][0] / 4))).isoformat()
     jobs = {
         "merge": ["merge", second.player, "--into", best.player, "--reason", "benchmark"],
         "season end": ["season", "end", "last"],
         "retroactive rule change": ["rules", "apply", FOLDER / "k28.toml", "--retroactive"],
-        f"void of {KIT_TO_VOID:,} matches": [
-            "void",
-            "--kit",
-            "bow",
-            "--since",
-            since.isoformat(),
-            "--reason",
-            "benchmark",
-        ],
+        f"void of {MATCHES_TO_VOID:,} matches": ["void", "--kit", "bow", "--since", since, "--reason", "benchmark"],
         "rebuild": ["rebuild"],
+        "void of a whole kit": ["void", "--kit", "axe", "--reason", "benchmark"],
     }
     pending = iter(new_matches(200_000, SIZES[size][1]))
     with serving(target) as port, client_of(port, token) as client:

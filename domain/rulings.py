@@ -1,6 +1,6 @@
 """What a ruling decides: from the matches that it is about, the events that carry it out."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from rating_ledger.domain.accounts import Accounts
@@ -51,9 +51,9 @@ def correction(match: MatchStatus, changes: Mapping[str, Any], reason: str, acco
     return checked(MatchCorrected, match.facts.amended(changes) | {"reason": reason})
 
 
-def voided_by_ban(ids: Iterable[str], their_matches: Iterable[MatchStatus], all_matches: bool) -> list[MatchStatus]:
+def voided_by_ban(ids: Iterable[str], their_matches: Iterable[MatchStatus], all_matches: bool) -> Iterator[MatchStatus]:
     """Only their side's wins, unless all are asked for: those who beat a cheater earned it."""
-    return [match for match in their_matches if all_matches or not set(ids).isdisjoint(match.facts.winners)]
+    return (match for match in their_matches if all_matches or not set(ids).isdisjoint(match.facts.winners))
 
 
 def is_pardoned(match: MatchStatus, calendar: Calendar, bans: Iterable[int]) -> bool:
@@ -70,9 +70,10 @@ def is_pardoned(match: MatchStatus, calendar: Calendar, bans: Iterable[int]) -> 
     return set(latest.values()) <= {*bans, *calendar.pardoned}
 
 
-def check_preview(position: int, spoilers: Iterable[Recorded], selected: Iterable[MatchStatus]) -> None:
-    """`spoilers` are the events since the preview that `SPOIL_A_PREVIEW`."""
+def check_preview(position: int, spoilers: Iterable[Recorded], newest: MatchStatus | None) -> None:
+    """`spoilers` are the events since the preview that `SPOIL_A_PREVIEW`. `newest` is of the matches now selected."""
     causes = [f"{record.event.type} was recorded at position {record.position}" for record in spoilers]
-    causes += [f"match {match.facts.match_id!r} is now selected too" for match in selected if match.origin > position]
+    if newest and newest.origin > position:
+        causes.append(f"match {newest.facts.match_id!r} is now selected too")
     if causes:
         raise StalePreview(f"The preview at position {position} no longer holds: {causes[0]}. Preview again.")

@@ -143,8 +143,8 @@ def test_void_can_rest_only_on_a_ban():
 def test_ban_voids_only_wins_unless_all_matches_are_asked_for():
     log = Given(PLAYED, win("ben", "ada", 2, "lost"))
     won, lost = log.match(), log.match("lost")
-    assert rulings.voided_by_ban(["ada"], [won, lost], all_matches=False) == [won]
-    assert rulings.voided_by_ban(["ada"], [won, lost], all_matches=True) == [won, lost]
+    assert list(rulings.voided_by_ban(["ada"], [won, lost], all_matches=False)) == [won]
+    assert list(rulings.voided_by_ban(["ada"], [won, lost], all_matches=True)) == [won, lost]
 
 
 def test_void_on_further_grounds_is_recorded():
@@ -169,8 +169,8 @@ def test_unban_restores_what_rests_on_its_ban_alone(grounds, expected):
 
 def test_preview_is_stale_after_a_ruling_or_a_newly_selected_match():
     log = Given(PLAYED, BAN)
-    rulings.check_preview(2, [], [log.match()])
+    rulings.check_preview(2, [], log.match())
     with pytest.raises(StalePreview, match="PlayerBanned was recorded at position 3"):
-        rulings.check_preview(2, [log.at(3)], [])
+        rulings.check_preview(2, [log.at(3)], None)
     with pytest.raises(StalePreview, match="'m' is now selected too"):
-        rulings.check_preview(1, [], [log.match()])
+        rulings.check_preview(1, [], log.match())

@@ -124,7 +124,9 @@ def test_bulk_void_by_meta_has_no_count_limit_and_follows_corrections(local):
     events = [e | {"meta": {"server": f"s%_{n % 3}"}} for n, e in enumerate(matches)]
     local.import_files(write_events("events.jsonl", events))
     local.correct(events[0]["match_id"], {"meta": {"server": "other"}}, reason="typo")
-    assert local.void(reason="crash", meta={"server": "s%_0"}).matches == [e["match_id"] for e in events[3::3]]
+    local.correct(events[1]["match_id"], {"meta": {"server": "s%_0"}}, reason="typo")
+    chosen = [event["match_id"] for event in [events[1], *events[3::3]]]
+    assert local.void(reason="crash", meta={"server": "s%_0"}).matches == chosen
 
 
 def test_void_needs_something_to_go_by(cheated):

@@ -36,8 +36,9 @@ class Draft:
     now: datetime
     duplicates: int = 0
     about: str | None = None  # A player who need not be told.
-    selected: list[MatchStatus] = field(default_factory=list)
-    ruled_on: list[str] = field(default_factory=list)  # The matches among those that it changes.
+    newest: MatchStatus | None = None  # Of the matches that it selects, the last to be recorded.
+    ruled_on: list[str] = field(default_factory=list)  # The matches that it changes,
+    players: set[str] = field(default_factory=set)  # and who played in them.
     seen_before: list[Recorded] = field(default_factory=list)  # Stored events that may be this ruling's own.
     first_id: str | None = None
     already_void: list[str] = field(default_factory=list)  # Those that it only gives further grounds for.
@@ -98,13 +99,17 @@ class Draft:
         return position
 
     def rule_on(self, match: MatchStatus, event: Event) -> None:
-        self.selected.append(match)
+        if not self.newest or match.origin > self.newest.origin:
+            self.newest = match
         if self.offer(event) > self.batch.start:
             self.note_ruling(match, event)
 
     def note_ruling(self, match: MatchStatus, event: Event) -> None:
-        is_further = match.voids and isinstance(event, MatchVoided)
-        (self.already_void if is_further else self.ruled_on).append(match.facts.match_id)
+        if match.voids and isinstance(event, MatchVoided):
+            self.already_void.append(match.facts.match_id)
+        else:
+            self.ruled_on.append(match.facts.match_id)
+            self.players.update(match.facts.players)
 
     def named(self, match_ids: Sequence[str]) -> list[MatchStatus]:
         self.batch.past.fetch(MATCH + checked_id(match_id, "match_id") for match_id in match_ids)

@@ -93,10 +93,9 @@ class _Drafting:
 
     def batch(self, transaction: Transaction) -> Batch:
         if self._last and (draft := self._last.brought_up_to(transaction)):
-            known = len(draft.selected)
             self._gather(draft)
         else:
-            draft, known = Draft(transaction, transaction.batch(), self._actor, self._event_id, self._now), 0
+            draft = Draft(transaction, transaction.batch(), self._actor, self._event_id, self._now)
             self.original = _gather_unless_retried(draft, self._gather)
         self.draft, self._last = draft, None if self.original else draft
         if self.original:
@@ -104,7 +103,7 @@ class _Drafting:
         is_already_so = draft.duplicates and not draft.batch.size
         if self._previewed_at is not None and not is_already_so:
             position = position_of(transaction, self._previewed_at, "previewed_at")
-            check_preview(position, transaction.log.first_after(position, SPOIL_A_PREVIEW), draft.selected[known:])
+            check_preview(position, transaction.log.first_after(position, SPOIL_A_PREVIEW), draft.newest)
         return draft.batch
 
 
@@ -124,8 +123,7 @@ def recorded_effect(transaction: Transaction, position: int) -> Effect:
     for record in records:
         event = record.event
         if isinstance(event, MatchRuling | MatchCorrected):
-            draft.selected.append(match := past.match(event.match_id))
-            draft.note_ruling(match, event)
+            draft.note_ruling(past.match(event.match_id), event)
         draft.about = event.player if isinstance(event, PlayerRuling) else draft.about
         draft.batch.add(encode(event), event, record.actor)
     draft.offered = [record.event for record in records[:MOST_LISTED]]
@@ -152,9 +150,7 @@ def _effect_of(draft: Draft, changes: list[Change]) -> Effect:
     knows = set(draft.accounts.ids(draft.about) if draft.about else ())
     effect.changed_tier = sorted({change.player for change in changes if change.moves_tier} - knows)
     if draft.ruled_on:
-        ruled_on = set(draft.ruled_on)
-        matches = (match.facts for match in draft.selected if match.facts.match_id in ruled_on)
-        played = {draft.accounts.of(player) for facts in matches for player in facts.players}
+        played = set(map(draft.accounts.of, draft.players))
         effect.opponents = sorted(played - knows)
         effect.notify = sorted((played | {change.player for change in changes}) - knows)
     return effect

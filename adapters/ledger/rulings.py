@@ -1,6 +1,6 @@
 """Gathering the events of each kind of ruling. What they are is decided in `domain.rulings`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rating_ledger.adapters.files.rules import Rules
@@ -50,7 +50,7 @@ def correct(
             raise
 
 
-def _chosen(draft: Draft, verb: str, match_ids: Sequence[str], selection: Selection | None) -> list[MatchStatus]:
+def _chosen(draft: Draft, verb: str, match_ids: Sequence[str], selection: Selection | None) -> Iterable[MatchStatus]:
     if bool(match_ids) == bool(selection):
         raise BadInput(f"Name the matches to {verb}, or choose them by player, kit, time or meta, but not both.")
     if not selection:

@@ -1,6 +1,6 @@
 """Finding the matches that a bulk ruling is about."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from rating_ledger.adapters.ledger.drafts import Draft
 from rating_ledger.adapters.store.batch import TooLong
 from rating_ledger.adapters.store.past import Past
 from rating_ledger.domain import kinds
+from rating_ledger.domain.accounts import Accounts
 from rating_ledger.domain.admission import MATCH, MatchStatus
 from rating_ledger.domain.errors import BadInput, NotFound, quoted
 from rating_ledger.domain.events import MatchRuling
@@ -19,6 +20,7 @@ from rating_ledger.domain.matches import MatchFacts
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.values import checked_id
 from rating_ledger.projections.tape.chunks import KitTape
+from rating_ledger.projections.tape.sizes import BLOCK_EVENTS, slices_of
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Selection:
         later = [self.vs, self.suspect] if self.vs or self.suspect else []
         return [self.player, self.kit, self.since_us, self.until_us, sorted(self.meta.items()), *later]
 
-    def matches(self, draft: Draft) -> list[MatchStatus]:
+    def matches(self, draft: Draft) -> Iterator[MatchStatus]:
+        """In the order they were recorded. A kit can have millions, so rule on each before asking for the next."""
         for player in (self.player, self.vs, self.suspect):
             if player is not None:
                 draft.check_player(player)
@@ -71,17 +74,25 @@ class Selection:
         if is_many and draft.transaction.is_hurried:
             raise TooLong
 
-        positions: Iterable[int] = origins
         if self.meta and len(origins) > 5000:
-            # The tape does not hold meta, and searching the text beats decoding every match.
-            key, value = next(iter(self.meta.items()))
-            spellings = {f"{_json(key)}:{text}" for text in (_json(value), str(value), _json(str(value)))}
-            positions = {position for text in spellings for position in past.log.mentioning(text)}
-        found = [match for match in statuses(past, positions) if match.origin in origins]
-        if self.player is not None and self.vs is not None:
-            one, other = map(past.calendar.accounts.ids, (self.player, self.vs))
-            found = [match for match in found if _were_opponents(match.facts, one, other)]
-        return [match for match in found if all(_has(match.facts, *item) for item in self.meta.items())]
+            origins &= self._mentioning_meta(past, origins)
+        ordered = sorted(origins)
+        for part in slices_of(ordered, BLOCK_EVENTS):
+            yield from (match for match in statuses(past, ordered[part]) if self._fits(match.facts, draft.accounts))
+            past.forget_matches()
+
+    def _fits(self, facts: MatchFacts, accounts: Accounts) -> bool:
+        """The conditions that the tape cannot answer."""
+        if self.player and self.vs and not _were_opponents(facts, accounts.ids(self.player), accounts.ids(self.vs)):
+            return False
+        return all(_has(facts, key, value) for key, value in self.meta.items())
+
+    def _mentioning_meta(self, past: Past, origins: set[int]) -> set[int]:
+        """Searching the log's text beats decoding every match."""
+        key, value = next(iter(self.meta.items()))
+        spellings = {f"{_json(key)}:{text}" for text in (_json(value), str(value), _json(str(value)))}
+        positions = {position for text in spellings for position in past.log.mentioning(text)}
+        return positions | {match.origin for match in statuses(past, positions - origins)}
 
     def _suspected(self, draft: Draft, account: str) -> set[int]:
         timeline = Timeline.of(draft.transaction.calendar, draft.batch.start)
@@ -111,7 +122,7 @@ class Selection:
 
 def statuses(past: Past, positions: Iterable[int]) -> list[MatchStatus]:
     """The matches that the events at `positions` are about, in the order they were recorded."""
-    events = [record.event for record in past.log.records(p for p in positions if p <= past.start)]
+    events = [record.event for record in past.records([p for p in positions if p <= past.start])]
     ids = {event.match_id for event in events if isinstance(event, MatchFacts | MatchRuling)}
     past.fetch(MATCH + match_id for match_id in ids)
     return sorted(map(past.match, ids), key=lambda match: match.origin)

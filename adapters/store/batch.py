@@ -1,7 +1,7 @@
 """Events on their way into the log."""
 
 from collections.abc import Container, Iterable, Iterator
-from itertools import chain, count, pairwise, repeat
+from itertools import chain, count, islice, pairwise, repeat
 from operator import itemgetter
 
 import numpy as np
@@ -18,6 +18,7 @@ from rating_ledger.domain.errors import LedgerError
 from rating_ledger.domain.events import Event, MatchFinished, Recorded
 from rating_ledger.domain.values import from_us
 from rating_ledger.projections.tape.edits import Editor
+from rating_ledger.projections.tape.sizes import BLOCK_EVENTS
 
 
 class TooLong(LedgerError):
@@ -107,7 +108,9 @@ class Batch:
 
     def write(self) -> None:
         stored = map(StoredEvent, repeat(STREAM), count(self.start + 1), self._topics, map(str.encode, self._payloads))
-        self.past.log.recorder.insert_events(list(stored), stamps=zip(repeat(self._recorded_us), self._actors))
+        stamps = zip(repeat(self._recorded_us), self._actors)
+        while block := list(islice(stored, BLOCK_EVENTS)):
+            self.past.log.recorder.insert_events(block, stamps=stamps)
         self.past.log.session.insert(subjects, sorted(self.subjects(), key=itemgetter(0)))
 
     def _add_matches(self, block: Block, actor: str) -> None:

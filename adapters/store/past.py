@@ -1,6 +1,6 @@
 """What admission and rulings look things up in: the log up to a position, and the events taken since."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 
 from rating_ledger.adapters.store.log import Log, Stored, recorded
 from rating_ledger.domain.admission import MATCH, MatchStatus
@@ -32,7 +32,11 @@ class Past:
             found = [(subject, position) for subject, position in self.log.about(list(new)) if position <= self.start]
             for subject, position in found:
                 self._positions.setdefault(subject, []).append(position)
-            self._stored |= {row.position: row for row in self.log.stored(p for _, p in found)} if found else {}
+            self._load(position for _, position in found)
+
+    def records(self, positions: Collection[int]) -> list[Recorded]:
+        self._load(positions)
+        return [record for record in map(self.at, positions) if record]
 
     def is_on_record(self, subject: str) -> bool:
         """It must have been fetched."""
@@ -49,9 +53,9 @@ class Past:
 
     def at(self, position: int) -> Recorded | None:
         if position not in self._decoded:
-            found = [self._stored[position]] if position in self._stored else []
-            for stored in found or (self.log.stored([position]) if position <= self.start else []):
-                self._decoded[position] = recorded(stored)
+            self._load([position])
+            if position in self._stored:
+                self._decoded[position] = recorded(self._stored[position])
         return self._decoded.get(position)
 
     def match(self, match_id: str) -> MatchStatus:
@@ -69,9 +73,13 @@ class Past:
         if isinstance(record.event, RulesChanged):
             self.eras = with_change(self.eras, record.event, record.position)
 
-    def forget_matches(self, but_not: Container[str]) -> None:
+    def forget_matches(self, but_not: Container[str] = ()) -> None:
         """Free the memory of those fetched since the last call, for a reader that will not ask about them again."""
         for subject in self._fetched & self._positions.keys():
             if subject.startswith(MATCH) and subject not in but_not:
                 del self._stored[min(self._positions.pop(subject))]
         self._fetched, self._decoded = set(), {}
+
+    def _load(self, positions: Iterable[int]) -> None:
+        if missing := [position for position in positions if position <= self.start and position not in self._stored]:
+            self._stored |= {row.position: row for row in self.log.stored(missing)}

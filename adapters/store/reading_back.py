@@ -45,7 +45,7 @@ def read_back(
     Its rulings then find their matches by the subject index. When `trusting`, matches are not validated again.
     """
     size = min(sizes.batch_events, BLOCK_EVENTS)
-    parts = (span[start : start + size] for start in range(0, len(span), size))
+    parts = (span[part] for part in slices_of(span, size))
     decoded = work.map(_trusted if trusting else _validated, (_stretch(reading, part) for part in parts), len(span))
     editor, subjects, positions, others = Editor(), list[str](), list[int](), list[int]()
     for done, block in zip(count(size, size), decoded):

@@ -1,8 +1,8 @@
 """A kit's tape in the chunks that it is stored in, and how edits change them."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +15,7 @@ from rating_ledger.projections.tape.edits import Edits
 from rating_ledger.projections.tape.roster import Roster
 from rating_ledger.projections.tape.sizes import Sizes
 from rating_ledger.projections.tape.snapshots import Snapshot
-from rating_ledger.projections.tape.tape import STILL_TRUE, Tape
+from rating_ledger.projections.tape.tape import STILL_TRUE, Tape, count_before
 
 
 @dataclass(eq=False, slots=True)
@@ -53,11 +53,13 @@ def joined(chunks: Sequence[Chunk]) -> Tape:
 def amended(chunks: Sequence[Chunk], added: Tape, ends: Column, sizes: Sizes) -> list[Chunk]:
     """`chunks`, which run to the end of the tape, with rows added and ended. Untouched ones are the same objects."""
     added, later_rows = added.in_order(), added.size + rows_in(chunks)
-    ended = sorted(zip(ends[:, 0].tolist(), ends[:, 1].tolist(), strict=True))
+    times_us, origins, _ = ends.T
+    order = np.lexsort((origins, times_us))
+    ends_before = partial(count_before, times_us[order], origins[order])
     kept, opened = list[Chunk](), list[Chunk]()
     for chunk in chunks:
         later_rows -= chunk.size
-        is_edited = _has_any(chunk, added.rows_before) or _has_any(chunk, lambda moment: bisect_left(ended, moment))
+        is_edited = _has_any(chunk, added.rows_before) or _has_any(chunk, ends_before)
         is_too_large = chunk.size > 2 * sizes.chunk_rows_before(later_rows)
         (opened if is_edited or is_too_large else kept).append(chunk)
     loose = Tape.joined([joined(opened), added]).in_order() if opened else added
@@ -85,8 +87,8 @@ def _known_until(tape: Tape, ends: Column) -> Column:
     return known_until
 
 
-def _has_any(chunk: Chunk, count_before: Callable[[Moment], int]) -> bool:
-    return count_before(chunk.first) < count_before(chunk.last.just_after())
+def _has_any(chunk: Chunk, before: Callable[[Moment], int]) -> bool:
+    return before(chunk.first) < before(chunk.last.just_after())
 
 
 def _cut_from_the_end(tape: Tape, later_rows: int, sizes: Sizes) -> Iterator[Chunk]:

@@ -16,6 +16,7 @@ class Sizes(NamedTuple):
     long_job_rows: int = 4_000_000
     long_job_standings: int = 25_000
     rows_in_a_turn: int = 10_000  # What a long job writes before it lets others in.
+    snapshot_bytes: int = 64 << 20  # What a job holds in memory until it stores them.
 
     def chunk_rows_before(self, later_rows: int) -> int:
         """Chunks grow with their age, so a late result replays about as many rows as it is late by."""
@@ -26,5 +27,5 @@ BLOCK_EVENTS = 1_000  # What a worker parses at once. More would not fit in the 
 STANDINGS_AT_ONCE = 20_000  # The most that a job holds as objects, however large the ledger.
 
 
-def slices_of(standings: Sized) -> list[slice]:
-    return [slice(start, start + STANDINGS_AT_ONCE) for start in range(0, len(standings), STANDINGS_AT_ONCE)]
+def slices_of(items: Sized, size: int = STANDINGS_AT_ONCE) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, len(items), size)]

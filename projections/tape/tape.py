@@ -113,8 +113,7 @@ class Tape(NamedTuple):
         return Moment(int(self.rows.at_us[row]), int(self.rows.origin[row]))
 
     def rows_before(self, moment: Moment) -> int:
-        low, high = self.rows.at_us.searchsorted(moment.at_us), self.rows.at_us.searchsorted(moment.at_us, "right")
-        return int(low + self.rows.origin[low:high].searchsorted(moment.position))
+        return count_before(self.rows.at_us, self.rows.origin, moment)
 
     def by_era(self, eras: Sequence[Era], values: Sequence[float]) -> Column:
         """For each row, the value that goes with its era."""
@@ -155,6 +154,12 @@ class Tape(NamedTuple):
             Rows(*[column[rows] if len(column) else column for column in self.rows]),
             Participants(*[column[participants] if len(column) else column for column in self.participants]),
         )
+
+
+def count_before(times_us: Column, origins: Column, moment: Moment) -> int:
+    """Among moments that are in order."""
+    low, high = times_us.searchsorted(moment.at_us), times_us.searchsorted(moment.at_us, "right")
+    return int(low + origins[low:high].searchsorted(moment.position))
 
 
 def effort_of_a_match(players: Any) -> Any:
