@@ -66,6 +66,7 @@ class Simulation:
             long_job_rows=random.choice([0, 10**6, 10**6]),
             long_job_standings=random.choice([0, 3, 1000]),
             rows_in_a_turn=random.choice([8, 1000]),
+            snapshot_bytes=[0, 500, 10**6][seed % 3],
         )
         self.followers = [Follower(None), Follower("tier")]
         self.log = [{"type": "RulesChanged", "rules": random_rules(random), "retroactive": True}]

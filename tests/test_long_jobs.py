@@ -23,7 +23,7 @@ from tests.support import (
     write_events,
 )
 
-SMALL = {"chunk_rows": 8, "newest_chunk_rows": 2, "few_edits": 20, "rows_in_a_turn": 100}
+SMALL = {"chunk_rows": 8, "newest_chunk_rows": 2, "few_edits": 20, "rows_in_a_turn": 100, "snapshot_bytes": 2000}
 JOBS = {
     "rebuild": "ledger.rebuild()",
     "rules": "ledger.apply_rules('glicko2', retroactive=True)",

@@ -35,9 +35,10 @@ from rating_ledger.adapters.store.batch import Batch
 from rating_ledger.adapters.store.blocks import Block
 from rating_ledger.adapters.store.projector import Projection
 from rating_ledger.adapters.store.search import spelt_like
+from rating_ledger.adapters.store.spool import in_temporary_folder
 from rating_ledger.adapters.store.store import Store
 from rating_ledger.adapters.work import QUIET, Work
-from rating_ledger.domain.errors import BadInput, Conflict, StoreError
+from rating_ledger.domain.errors import BadInput, Conflict
 from rating_ledger.projections.tape.roster import Roster
 
 Read = Callable[..., Staged]
@@ -78,14 +79,12 @@ def import_files(
 ) -> ImportReport:
     options = options or ReadOptions()
     with ExitStack() as stack:
-        try:
+        with in_temporary_folder():
             spool = stack.enter_context(TemporaryFile())
             staged: list[Staged] = []
             for source in (stack.enter_context(Source.open(file, options.encoding)) for file in files):
                 staged.append(_staged(store, staged, partial(read, source, options, spool=spool, work=work), options))
             spool.flush()
-        except OSError as error:
-            raise StoreError(f"The temporary folder: {error.strerror}. Free some space, or set TMPDIR.") from None
         with store.reading() as transaction:
             for file in staged:
                 if file.table and file.reading.layout:

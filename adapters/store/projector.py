@@ -15,13 +15,14 @@ from rating_ledger.adapters.engines import each_kit, engine_for
 from rating_ledger.adapters.store.batch import Batch, TooLong
 from rating_ledger.adapters.store.entries import Publisher
 from rating_ledger.adapters.store.search import id_entries
+from rating_ledger.adapters.store.spool import Spool
 from rating_ledger.adapters.store.tables import Tables
 from rating_ledger.adapters.store.tapes import TapeChange, Tapes
 from rating_ledger.domain import kinds
 from rating_ledger.domain.calendar import Calendar
 from rating_ledger.domain.timeline import Timeline
 from rating_ledger.domain.trace import Trace
-from rating_ledger.projections.replay.difference import Difference, difference
+from rating_ledger.projections.replay.difference import Difference, Keep, difference
 from rating_ledger.projections.replay.engine import Engine
 from rating_ledger.projections.replay.replay import Watch, by_origin
 from rating_ledger.projections.replay.standings import Standings
@@ -67,6 +68,7 @@ class Projection:
         self.batch, self._sizes, self._to_store = batch, sizes, not preview
         self._old, self.timeline = Timeline.of(calendar, since), Timeline.of(calendar, batch.position)
         self._tables, self._tapes = Tables(log.session, calendar, batch.position), Tapes(log.session, sizes)
+        self._snapshots = Spool(sizes.snapshot_bytes)
         self._watch = Watch.of_origins(batch.watched) if batch.watched else None
 
         edits = self._edits = batch.editor.by_kit()
@@ -99,7 +101,7 @@ class Projection:
         log, updates = self.batch.past.log, self._updates
         if self.batch.size:
             self.batch.write()
-        self._tapes.save([update.tape for update in updates])
+        self._tapes.save([update.tape for update in updates], self._snapshots.items())
         if crc32(str(self.batch.position).encode()) % self._sizes.writes_between_merges == 0:
             self._tapes.merge_small_chunks([update.tape.kit for update in updates], self.timeline)
         for update in updates:
@@ -130,9 +132,9 @@ class Projection:
         known, tape = stored.roster.size, stored.amended(edits, self._sizes)
         chunks, roster = merged(tape.chunks, self.timeline, self._sizes, as_one), tape.roster
         roster.enrol_accounts(self.timeline.calendar.accounts)
-        found = self._difference(engine, Window.whole(replace(tape, chunks=chunks)), known)
+        found = self._difference(engine, Window.whole(replace(tape, chunks=chunks)), known, self._snapshots.put)
         newcomers = roster.players[known:] if roster.size > known else ()
-        change = TapeChange(tape.kit, stored.chunks, chunks, known, newcomers, found.snapshots)
+        change = TapeChange(tape.kit, stored.chunks, chunks, known, newcomers)
         return KitUpdate(change, found, roster.players_in(found.after.slots))
 
     def _from_snapshots(self, edits: Mapping[str, Edits]) -> tuple[list[KitUpdate], list[str]]:
@@ -192,15 +194,23 @@ class Projection:
             rivals = self._tables.rivals(kit, window.start.at_us, window.players())
             yield replace(window.with_players(_snapshot_of(rivals)), has_every_rival=True)
 
-        engine = engine_for(2 * effort_of(chunks) + len(idle))
-        found = in_narrowest(windows(), lambda each: self._difference(engine, each, stored.slots))
+        def attempt(each: Window) -> Difference:
+            snapshots.clear()
+            return self._difference(engine, each, stored.slots, snapshots.__setitem__)
+
+        engine, snapshots = engine_for(2 * effort_of(chunks) + len(idle)), dict[int, bytes]()
+        found = in_narrowest(windows(), attempt)
+        for chunk_id, data in snapshots.items():
+            self._snapshots.put(chunk_id, data)
         slots, players = found.after.slots.tolist(), {row.slot: player for player, row in rows.items()}
         players |= self._tapes.players(kit, [slot for slot in slots if slot not in players])
-        change = TapeChange(kit, stored.chunks, chunks, stored.slots, newcomers, found.snapshots)
+        change = TapeChange(kit, stored.chunks, chunks, stored.slots, newcomers)
         return KitUpdate(change, found, [players[slot] for slot in slots])
 
-    def _difference(self, engine: Engine, window: Window, stored_slots: int) -> Difference:
-        return difference(engine, window, self._old, self.timeline, self._watch, self._to_store, stored_slots)
+    def _difference(self, engine: Engine, window: Window, stored_slots: int, keep: Keep) -> Difference:
+        return difference(
+            engine, window, self._old, self.timeline, self._watch, keep if self._to_store else None, stored_slots
+        )
 
 
 def _snapshot_of(rows: Collection[StandingRow]) -> Snapshot:

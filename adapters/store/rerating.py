@@ -14,6 +14,7 @@ from rating_ledger.adapters.store.entries import Publisher, changed_since
 from rating_ledger.adapters.store.jobs import Job
 from rating_ledger.adapters.store.log import Log
 from rating_ledger.adapters.store.projector import table_rows, to_publish_anyway
+from rating_ledger.adapters.store.spool import Spool
 from rating_ledger.adapters.store.tables import Tables
 from rating_ledger.adapters.store.tapes import DROP_SNAPSHOTS, TapeChange, Tapes
 from rating_ledger.domain.calendar import Calendar
@@ -69,8 +70,8 @@ class Rerating:
     def __init__(self, sizes: Sizes) -> None:
         self._sizes, self._kits = sizes, dict[str, _Kit]()
         self.rated: list[Rated] = []
-        self._snapshots: dict[int, bytes] = {}  # To be written,
-        self._digests: dict[int, int] = {}  # and a hash of each that has been.
+        self._snapshots = Spool(sizes.snapshot_bytes)  # Those that are yet to be written.
+        self._digests: dict[int, int] = {}  # By chunk, a hash of its snapshot, if that is written or about to be.
         self._published: tuple[Calendar, int] | None = None  # With the stamp that the live entries had reached.
 
     def replay(self, log: Log, old: Timeline | None, new: Timeline, edits: Mapping[str, Edits]) -> None:
@@ -88,12 +89,11 @@ class Rerating:
     def write(self, job: Job) -> None:
         """Bring the spare copies up to the last replay."""
         current = {chunk.id for kit in self.rated for chunk in kit.tape.new}
-        stale, snapshots, self._snapshots = self._digests.keys() - current, self._snapshots, {}
+        stale = self._digests.keys() - current
+        job.fill(schema.snapshots, self._snapshots.items(), rows_each=200)
         job.in_turns(stale, lambda session, ids: session.rows(DROP_SNAPSHOTS, ids=ids), rows_each=100)
-        job.fill(schema.snapshots, snapshots.items(), rows_each=200)
+        self._snapshots = Spool(self._sizes.snapshot_bytes)
         self._digests = {key: self._digests[key] for key in self._digests.keys() - stale}
-        self._digests |= {key: hash(data) for key, data in snapshots.items()}
-        snapshots.clear()
         if job.groups & schema.RATINGS:
             self._write_spare_standings(job)
 
@@ -104,7 +104,7 @@ class Rerating:
             for chunk in (chunk for chunk in kit.tape.new if chunk.id in held):
                 (slots, states), first = held[chunk.id]
                 slots = np.where(slots < first, slots, slots + (first_new - first)).astype(slots.dtype)
-                self._snapshots[chunk.id] = Snapshot(slots, states).to_bytes()
+                self._keep(chunk, Snapshot(slots, states))
         session = session.using(job.edition.copies)
         Tapes(session, self._sizes).save_rows([kit.tape for kit in self.rated])
         self.write(job)
@@ -129,8 +129,8 @@ class Rerating:
             kit.held.pop(chunk.id, None)
             if snapshot.slots[-1] >= known:
                 kit.held[chunk.id] = snapshot, known
-            elif hash(data := snapshot.to_bytes()) != self._digests.get(chunk.id):
-                self._snapshots[chunk.id] = data
+            else:
+                self._keep(chunk, snapshot)
 
         kit, known, roster = self._kits[stored.kit], stored.roster.size, stored.roster
         tape = stored.amended(edits, self._sizes)
@@ -139,6 +139,11 @@ class Rerating:
         before = kit.then.replay(engine, tape, newcomers, self._old) if self._old else None
         after = kit.now.replay(engine, tape, newcomers, self.timeline, keep)
         return Rated(TapeChange(tape.kit, stored.chunks, tape.chunks, known, newcomers), roster, before, after)
+
+    def _keep(self, chunk: Chunk, snapshot: Snapshot) -> None:
+        if hash(data := snapshot.to_bytes()) != self._digests.get(chunk.id):
+            self._digests[chunk.id] = hash(data)
+            self._snapshots.put(chunk.id, data)
 
     def _write_spare_standings(self, job: Job) -> None:
         players = set[str]()

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import starmap
 from typing import Any, TypeVar
 
@@ -54,7 +54,6 @@ class TapeChange:
     new: Sequence[Chunk]
     first_new_slot: int = 0
     newcomers: Sequence[str] = ()
-    snapshots: dict[int, bytes] = field(default_factory=dict)  # By chunk.
 
 
 class Tapes:
@@ -96,10 +95,10 @@ class Tapes:
         by_kit = self.since(self.roster_sizes(kits))
         return [kit for kit, own in by_kit.items() if any(has_one(chunk.read()) for chunk in reversed(own))]
 
-    def save(self, changes: Sequence[TapeChange]) -> None:
+    def save(self, changes: Sequence[TapeChange], new_snapshots: Iterable[tuple[int, bytes]] = ()) -> None:
         if gone := self.save_rows(changes):
             self._session.rows(DROP_SNAPSHOTS, ids=gone)
-        self._session.upsert(snapshots, [item for change in changes for item in change.snapshots.items()])
+        self._session.upsert(snapshots, new_snapshots)
 
     def save_rows(self, changes: Sequence[TapeChange]) -> list[int]:
         """All but the snapshots. It gives the ids of the chunks that it removed."""
@@ -128,12 +127,12 @@ class Tapes:
         return changes
 
     def merge_small_chunks(self, kits: Iterable[str], timeline: Timeline) -> None:
-        changes = []
+        changes, joined = [], dict[int, bytes]()
         for kit, old in self.since(self.roster_sizes(kits)).items():
             new = merged(old, timeline, self._sizes, with_snapshot)
-            joined = {chunk.id: chunk.snapshot().to_bytes() for chunk in set(new) - set(old) if chunk.snapshot}
-            changes.append(TapeChange(kit, old, new, snapshots=joined))
-        self.save(changes)
+            joined |= {chunk.id: chunk.snapshot().to_bytes() for chunk in set(new) - set(old) if chunk.snapshot}
+            changes.append(TapeChange(kit, old, new))
+        self.save(changes, joined.items())
 
     def _roster_blocks(self, change: TapeChange) -> Iterator[tuple[str, int, int, bytes]]:
         """The newcomers, as what they add to each block."""

@@ -64,6 +64,7 @@ class Editor:
         self._ends: defaultdict[str, list[End]] = defaultdict(list)
         self._bulk_tapes: list[Tape] = []
         self._bulk_kits: list[str] = []
+        self._ids: dict[str, str] = {}  # One copy of each, in place of one for each match.
         self._edits: dict[str, Edits] = {}  # What has been made into arrays already.
 
     def add_event(self, event: Event, position: int, past: Past) -> None:
@@ -86,8 +87,10 @@ class Editor:
     def add_matches(self, kits: Sequence[str], tape: Tape, positions: Column) -> None:
         """New matches in bulk."""
         positions = positions.astype(np.int32)
+        ids = tape.participants.player.tolist()
+        tape = tape.with_players(np.array(list(map(self._ids.setdefault, ids, ids)), object))
         self._bulk_tapes.append(tape._replace(rows=tape.rows._replace(origin=positions, known_from=positions)))
-        self._bulk_kits += kits
+        self._bulk_kits += map(self._ids.setdefault, kits, kits)
 
     def by_kit(self) -> dict[str, Edits]:
         for kit in {*self._rows, *self._ends}:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import count, filterfalse
+from itertools import islice
 
 import numpy as np
 
@@ -71,8 +71,7 @@ class Roster:
         if len(players) <= _SEARCHES_BEFORE_UNPACKING and None not in (few := list(map(self.slot_of, players))):
             return np.array(few, np.uint32)
         slots = self.slots
-        newcomers = dict.fromkeys(filterfalse(slots.__contains__, players))
-        slots.update(zip(newcomers, count(self.size)))
-        self.players += newcomers
-        self.size += len(newcomers)
-        return np.fromiter(map(slots.__getitem__, players), np.uint32, len(players))
+        found = [slots.setdefault(player, len(slots)) for player in players]
+        self.players += islice(slots, self.size, None)
+        self.size = len(slots)
+        return np.array(found, np.uint32)
