@@ -272,6 +272,6 @@ PARTS |= {
 SHORT_PARTS = {"1M": lambda: replay("M"), "liveM": lambda: live.long_jobs("M", fresh("scratch", ledger_of("M")))}
 
 if __name__ == "__main__":
-    warm_up()  # As a server does.
+    warm_up([NEW_RULES])  # As a server does.
     for part in sys.argv[1:] or PARTS:
         (PARTS | SHORT_PARTS)[part]()

@@ -107,6 +107,6 @@ PARTS |= {"T": partial(everything, "T", rules="openskill"), "F": partial(everyth
 PARTS |= {"postgres": postgres, "shapes": lambda: list(map(shape, SHAPES)), "first-run": first_run}
 
 if __name__ == "__main__":
-    warm_up()
+    warm_up([RULES])
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()

@@ -89,7 +89,7 @@ def model_of_file(path):
 
 @contextmanager
 def using_engine(chosen):
-    with patch.object(engines, "_rows_asked_for", 0 if chosen is engines.UNCOMPILED else 10**9):
+    with patch.object(engines.process, "rows_asked_for", 0 if chosen is engines.UNCOMPILED else 10**9):
         yield
 
 

@@ -3,10 +3,12 @@
 import signal
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
 from rating_ledger import Ledger, Rules, StalePreview, StoreError
+from rating_ledger.adapters import engines
 from rating_ledger.adapters.database import layout, schema
 from rating_ledger.projections.tape.sizes import Sizes
 from tests.model import Model
@@ -121,6 +123,30 @@ def test_ruling_that_comes_meanwhile_spoils_a_preview(live, target):
     ):
         ledger.end_season("last", day(400), previewed_at=previewed_at)
     assert (live.position, live.verify().problem) == (previewed_at + 1, None)
+
+
+def test_results_are_taken_while_a_ruling_waits_for_the_compiler(live, target, monkeypatch):
+    def warm_up(rules):
+        receipts.append(live.append(win("newcomer", "p1", 400, kit="axe")))
+        real(rules)
+
+    receipts, real = [], engines.warm_up
+    monkeypatch.setattr(engines, "process", engines.Process())
+    monkeypatch.setattr(engines, "_ROWS_WORTH_COMPILING", 200)
+    monkeypatch.setattr(engines, "warm_up", warm_up)
+    with Ledger.open(target) as ledger:
+        effect = ledger.void(kit="axe", reason="bug")
+    (receipt,) = receipts
+    assert receipt.match_id in effect.matches
+    assert_agrees(live, model_of(live))
+
+
+def test_job_whose_snapshots_find_no_room_says_so_and_changes_nothing(live, target, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", "missing")
+    position = live.position
+    with pytest.raises(StoreError, match="temporary folder"):
+        run("season", target)
+    assert (live.position, live.verify().problem) == (position, None)
 
 
 KILLED = """

@@ -26,8 +26,8 @@ async def load_compiled_fold(service: Service) -> None:
             await lane.run(_warm_up)
 
 
-def _warm_up(_: Ledger) -> None:
-    warm_up()
+def _warm_up(ledger: Ledger) -> None:
+    warm_up([ledger.rules()])
 
 
 async def tick_daily(service: Service) -> None:

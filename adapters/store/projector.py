@@ -11,7 +11,7 @@ import numpy as np
 from eventsourcing.persistence import Tracking
 
 from rating_ledger.adapters.database import schema
-from rating_ledger.adapters.engines import each_kit, engine_for
+from rating_ledger.adapters.engines import check_warm, each_kit_on, engine_for
 from rating_ledger.adapters.store.batch import Batch, TooLong
 from rating_ledger.adapters.store.entries import Publisher
 from rating_ledger.adapters.store.search import id_entries
@@ -58,14 +58,15 @@ class KitUpdate(NamedTuple):
 class Projection:
     """What takes the read tables from position `since` to the end of a batch. It stores nothing until `write`.
 
-    A `preview` skips what only storing needs. With `may_defer`, it raises `TooLong` rather than hold the lock for long.
+    A `preview` skips what only storing needs. If `hurried`, it raises `Cold` or `TooLong` rather than keep the lock.
     """
 
     def __init__(
-        self, batch: Batch, since: int, tracked: int, sizes: Sizes, preview: bool = False, may_defer: bool = False
+        self, batch: Batch, since: int, tracked: int, sizes: Sizes, preview: bool = False, hurried: bool = False
     ) -> None:
         log, calendar = batch.past.log, batch.past.calendar.plus(batch.past.new_in_calendar)
         self.batch, self._sizes, self._to_store = batch, sizes, not preview
+        self._is_hurried, may_defer = hurried, hurried and batch.has_rulings
         self._old, self.timeline = Timeline.of(calendar, since), Timeline.of(calendar, batch.position)
         self._tables, self._tapes = Tables(log.session, calendar, batch.position), Tapes(log.session, sizes)
         self._snapshots = Spool(sizes.snapshot_bytes)
@@ -78,12 +79,13 @@ class Projection:
         else:
             self._updates, from_the_start = [], sorted({*self._tables.kits(), *edits})
         if from_the_start:
-            engine_for(2 * sum(edits[kit].added.effort() for kit in from_the_start if kit in edits))
             tapes = list(map(self._tapes.load, from_the_start))
+            added = sum(edits[kit].added.effort() for kit in from_the_start if kit in edits)
+            engine = self._engine_for(2 * (added + sum(tape.effort for tape in tapes)))
             if may_defer and self._is_long(tapes):
                 raise TooLong
-            self._updates += each_kit(
-                tapes, lambda e, tape: self._whole(e, tape, edits.get(tape.kit, Edits())), passes=2
+            self._updates += each_kit_on(
+                engine, tapes, lambda e, tape: self._whole(e, tape, edits.get(tape.kit, Edits()))
             )
         if may_defer and sum(len(update.players) for update in self._updates) > sizes.long_job_standings:
             raise TooLong
@@ -198,7 +200,7 @@ class Projection:
             snapshots.clear()
             return self._difference(engine, each, stored.slots, snapshots.__setitem__)
 
-        engine, snapshots = engine_for(2 * effort_of(chunks) + len(idle)), dict[int, bytes]()
+        engine, snapshots = self._engine_for(2 * effort_of(chunks) + len(idle)), dict[int, bytes]()
         found = in_narrowest(windows(), attempt)
         for chunk_id, data in snapshots.items():
             self._snapshots.put(chunk_id, data)
@@ -206,6 +208,11 @@ class Projection:
         players |= self._tapes.players(kit, [slot for slot in slots if slot not in players])
         change = TapeChange(kit, stored.chunks, chunks, stored.slots, newcomers)
         return KitUpdate(change, found, [players[slot] for slot in slots])
+
+    def _engine_for(self, rows: int) -> Engine:
+        if self._is_hurried:
+            check_warm(rows, [era.rules for era in (*self._old.eras, *self.timeline.eras)])
+        return engine_for(rows)
 
     def _difference(self, engine: Engine, window: Window, stored_slots: int, keep: Keep) -> Difference:
         return difference(

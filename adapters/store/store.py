@@ -24,9 +24,11 @@ from rating_ledger.domain.rules import RuleSet
 from rating_ledger.projections.tape.sizes import Sizes
 
 if TYPE_CHECKING:
+    from rating_ledger.adapters import engines
     from rating_ledger.adapters.store import batch, long_rulings, projector, rebuild, rerating
 else:
     batch, long_rulings, projector, rebuild = lazy_modules(__package__, "batch long_rulings projector rebuild")
+    (engines,) = lazy_modules("rating_ledger.adapters", "engines")
 
 
 class Store:
@@ -74,14 +76,15 @@ class Store:
     @contextmanager
     def storing(self, gather: Gather) -> Iterator[tuple[Transaction, "projector.Projection | rerating.Rerating"]]:
         """Store and rate some events: at once, or if that would take long, as a long job. The block's end commits."""
-        with suppress(batch.TooLong), self.writing() as transaction:
-            events = gather(replace(transaction, is_hurried=True))
-            start, may_defer = events.start, events.has_rulings
-            projection = projector.Projection(events, start, transaction.tracked, self.sizes, may_defer=may_defer)
-            if events.size:
-                projection.write()
-            yield transaction, projection
-            return
+        with suppress(batch.TooLong):
+            while True:
+                with engines.warming_up_if_cold(), self.writing() as transaction:
+                    events = gather(replace(transaction, is_hurried=True))
+                    rated = projector.Projection(events, events.start, transaction.tracked, self.sizes, hurried=True)
+                    if events.size:
+                        rated.write()
+                    yield transaction, rated
+                    return
         with long_rulings.storing(self, gather) as stored:
             yield stored
 
