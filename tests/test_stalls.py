@@ -1,5 +1,6 @@
 """When writes cannot go on, every request is still answered, health says so, and the service recovers or stops."""
 
+import asyncio
 import os
 import re
 import resource
@@ -10,10 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import psutil
+import pytest
 from fastapi.testclient import TestClient
 
 from rating_ledger import Ledger, StoreError
 from rating_ledger.adapters.http.app import create_app
+from rating_ledger.adapters.service.lanes import YieldingLane
 from tests.support import as_json, client_for, connection_to, serving, sql, wait_until, win, workers_of
 
 
@@ -181,3 +184,20 @@ def test_long_poll_ends_when_its_client_leaves(local):
             connection.sendall(request.encode())
             time.sleep(0.5)
         wait_until(lambda: '"status":499' in server.log.read_text(), seconds=30)
+
+
+@pytest.mark.parametrize("are_results_waiting", [True, False])
+def test_old_boards_give_way_only_while_results_are_waiting(local, monkeypatch, are_results_waiting):
+    async def sleep(seconds):
+        rests.append(seconds)
+
+    async def two_boards():
+        monkeypatch.setattr(asyncio.get_running_loop(), "time", lambda: sum(work))
+        for _ in range(2):
+            await lane.run(lambda _: work.append(0.25))
+        await lane.close()
+
+    rests, work, lane = [], [], YieldingLane(local, False, lambda: are_results_waiting)
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    asyncio.run(two_boards())
+    assert rests == ([0, 1] if are_results_waiting else [])

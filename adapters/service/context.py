@@ -11,7 +11,7 @@ from rating_ledger.adapters.ledger.ledger import Ledger
 from rating_ledger.adapters.service.answers import CHALLENGE
 from rating_ledger.adapters.service.committer import Committer, Outcome
 from rating_ledger.adapters.service.health import WriteHealth
-from rating_ledger.adapters.service.lanes import Lane
+from rating_ledger.adapters.service.lanes import Lane, YieldingLane
 from rating_ledger.adapters.service.telemetry import Metrics
 from rating_ledger.adapters.service.watcher import Watcher
 from rating_ledger.adapters.store.tokens import Scope, Token, hash_of
@@ -26,7 +26,8 @@ class Service:
         # Results have a writer to themselves, and a ruling on one match does not wait for a season end.
         self.writer, self.rulings, self.jobs = (Lane(ledger, processes, is_urgent=True) for _ in range(3))
         # Old boards hold up no profile, no visitor holds up a moderator, and nor does a check of the whole log.
-        self.visitors, self.past, self.staff, self.audits = (Lane(ledger, processes) for _ in range(4))
+        self.visitors, self.staff, self.audits = (Lane(ledger, processes) for _ in range(3))
+        self.past = YieldingLane(ledger, processes, lambda: self.committer.queued > 0)
         self.committer, self.other_events = (
             Committer(lane, self.metrics, self.health, self.watcher) for lane in (self.writer, self.jobs)
         )

@@ -19,6 +19,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 # A job waits this long for the write lock, and is then tried again if anyone still wants it.
 _LOCK_SECONDS = 1
+_REST_TO_WORK = 4
+_LONGEST_REST_SECONDS = 2
 
 
 class Lane:
@@ -40,19 +42,39 @@ class Lane:
             while True:
                 async with self._turn:
                     with suppress(Locked), deadline.paused():
-                        result: T = await self._worker.run(partial(_call, job, args, kwargs))
-                        return result
+                        return await self._work(partial(_call, job, args, kwargs))
         finally:
             self._waiting -= 1
 
     async def attempt(self, job: Callable[[Ledger], T]) -> T:
         """Run it once, for no request in particular. It raises `Locked` soon if another writer is busy."""
         async with self._turn:
-            result: T = await self._worker.run(job)
-        return result
+            return await self._work(job)
 
     async def close(self) -> None:
         await self._worker.close()
+
+    async def _work(self, job: Callable[[Ledger], T]) -> T:
+        result: T = await self._worker.run(job)
+        return result
+
+
+class YieldingLane(Lane):
+    """While results are waiting, it rests between jobs. Low priority alone still costs a quarter of them."""
+
+    def __init__(self, ledger: Ledger, own_process: bool, are_results_waiting: Callable[[], bool]) -> None:
+        super().__init__(ledger, own_process)
+        self._are_results_waiting, self._rested_at = are_results_waiting, 0.0
+
+    async def _work(self, job: Callable[[Ledger], T]) -> T:
+        clock = asyncio.get_running_loop().time
+        if self._are_results_waiting():
+            await asyncio.sleep(self._rested_at - clock())
+        started = clock()
+        try:
+            return await super()._work(job)
+        finally:
+            self._rested_at = clock() + min(_REST_TO_WORK * (clock() - started), _LONGEST_REST_SECONDS)
 
 
 class _ThreadWorker:
