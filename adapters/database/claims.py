@@ -18,7 +18,7 @@ from typing import Any
 
 from sqlalchemy import Engine, event
 
-from rating_ledger.adapters.database.lock import file_lock
+from rating_ledger.adapters.database.lock import JOB_LOCK, WRITE_LOCK, file_lock
 from rating_ledger.domain.errors import StoreError
 
 Identity = tuple[int, int]
@@ -174,7 +174,7 @@ def _tidy() -> None:
 def _keep_side_files_private(path: str) -> None:
     """They are made as private as the database, which may have been made more so since."""
     allowed = Path(path).stat().st_mode | 0o700
-    for side_file in (Path(path + suffix) for suffix in ("-wal", "-shm", ".lock", ".job.lock")):
+    for side_file in (Path(path + suffix) for suffix in ("-wal", "-shm", WRITE_LOCK, JOB_LOCK)):
         with suppress(OSError):  # It may be absent, or another user's.
             if (mode := side_file.stat().st_mode) & ~allowed:
                 side_file.chmod(mode & allowed)

@@ -8,10 +8,11 @@ from threading import Event
 from time import monotonic
 
 POLL_SECONDS = 0.002
+WRITE_LOCK, JOB_LOCK = ".lock", ".job.lock"  # How their files' names end.
 
 
 @contextmanager
-def file_lock(database: Path, deadline: float, suffix: str = ".lock") -> Iterator[None]:
+def file_lock(database: Path, deadline: float, suffix: str = WRITE_LOCK) -> Iterator[None]:
     """SQLite before 3.51.3 can lose a commit that races another connection's checkpoint.
 
     Checkpoints run inside commits, so a lock held until the commit returns rules that out.

@@ -15,7 +15,7 @@ from sqlalchemy import URL
 from rating_ledger.adapters.database.address import file_path
 from rating_ledger.adapters.database.claims import Claim
 from rating_ledger.adapters.database.database import ANOTHER_JOB, REBUILD_HINT, Begin, Database
-from rating_ledger.adapters.database.lock import file_lock, let_others_in
+from rating_ledger.adapters.database.lock import JOB_LOCK, WRITE_LOCK, file_lock, let_others_in
 from rating_ledger.adapters.database.sql import Session
 from rating_ledger.domain.errors import BadInput, LedgerError, StoreError
 
@@ -30,7 +30,6 @@ _SETTINGS = (
 )
 _UNPURGED = "FROM tracking WHERE application_name = 'unpurged'"
 _PAUSE_SECONDS = 0.2
-_JOB_LOCK = ".job.lock"
 _PERMISSION_HINT = "Check that it is a file, and that you may write to it and to its folder"
 
 
@@ -81,16 +80,16 @@ class SqliteDatabase(Database):
                 yield session
             let_others_in()
 
-        with self._file_lock(deadline, _JOB_LOCK):
+        with self._file_lock(deadline, JOB_LOCK):
             yield turn
 
     @contextmanager
-    def _file_lock(self, deadline: float, suffix: str = ".lock") -> Iterator[None]:
+    def _file_lock(self, deadline: float, suffix: str = WRITE_LOCK) -> Iterator[None]:
         with ExitStack() as held:
             try:
                 held.enter_context(file_lock(self.path, deadline, suffix))
             except TimeoutError:
-                raise (self._locked(ANOTHER_JOB) if suffix == _JOB_LOCK else self._locked()) from None
+                raise (self._locked(ANOTHER_JOB) if suffix == JOB_LOCK else self._locked()) from None
             except OSError as error:
                 raise StoreError(f"{self.name}: {error}. {_PERMISSION_HINT}.") from error
             yield

@@ -13,6 +13,7 @@ from sqlalchemy import delete
 from rating_ledger.adapters.database import schema
 from rating_ledger.adapters.database.connect import database_at
 from rating_ledger.adapters.database.database import Database
+from rating_ledger.adapters.database.lock import WRITE_LOCK
 from rating_ledger.adapters.database.sqlite import SqliteDatabase
 from rating_ledger.adapters.files.archive import read_archive, write_archive
 from rating_ledger.adapters.files.source import Source
@@ -118,7 +119,7 @@ def backup(database: Database, file: Path) -> Checkpoint:
                     session.rows(delete(schema.sessions))  # Or going back to the copy would undo a sign-out.
                 return head(copy)
         finally:
-            Path(f"{empty}.lock").unlink(missing_ok=True)
+            Path(f"{empty}{WRITE_LOCK}").unlink(missing_ok=True)
 
 
 def export(store: Store, out: IO[bytes], forget: str | None, work: Work) -> Checkpoint:
