@@ -51,6 +51,8 @@ FAULTS = [
     ("adapters/store/entries.py", "counts[key[1], floor(old.score)] -= 1", "pass", "simulator"),
     ("adapters/store/entries.py", "entry.rating != was.rating", "False", "changes"),
     ("adapters/store/entries.py", "stored.keys() | seen.keys()", "stored.keys()", "changes"),
+    ("adapters/store/tables.py", "if old_us < new_us else ()", "", "disputes"),
+    ("adapters/store/spool.py", "self._file.seek(kept.start)", "pass", "long_jobs"),
     ("adapters/store/rerating.py", "slots + (first_new - first)", "slots", "long_jobs"),
     ("adapters/store/rerating.py", "if job.carries_stamps:", "if False:", "long_jobs"),
     ("adapters/ledger/drafts.py", "selected_up_to=self.batch.start", "selected_up_to=batch.start", "long_jobs"),

@@ -151,7 +151,7 @@ class Projection:
             # A tick, or retracting one, adds no row. It changes only what is shown of idle standings.
             kits = {*self._tables.kits(), *edits}
             others |= {kit for kit in kits if self.timeline.rules.of(kit).ages_everyone}
-            idle = self._tables.decaying(kits - others, max(self._old.settled_us, self.timeline.settled_us))
+            idle = self._tables.decaying(kits - others, self._old.settled_us, self.timeline.settled_us)
         earliest = {kit: edits.get(kit, Edits()).earliest() for kit in sorted({*edits, *idle} - others)}
         sizes = self._tapes.roster_sizes(earliest) if earliest else {}
         recent = self._tapes.since(sizes, min(earliest.values())) if earliest else {}

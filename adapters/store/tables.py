@@ -21,8 +21,10 @@ _OF_PLAYERS = select(standings).where(Among(_s.player, "players"))
 _IN_KIT = _OF_PLAYERS.where(_s.kit == given("kit"))
 _SLOTS = _IN_KIT.with_only_columns(_s.player, _s.slot)
 _ALL = select(standings).where(_s.begun).order_by(_s.kit, _s.player).limit(given("limit")).offset(given("offset"))
-_IDLE = select(standings).where(
-    Among(_s.kit, "kits"), _s.begun, _s.last_played_us <= given("us"), _s.rating > given("rating")
+_IDLE = (
+    select(standings)
+    .where(Among(_s.kit, "kits"), _s.begun, _s.last_played_us <= given("us"), _s.rating > given("rating"))
+    .where(~Among(_s.shown_rating, "stops"))
 )
 _LATEST = (
     select(standings)
@@ -98,14 +100,18 @@ class Tables(View):
         stems = {spelling[:length] for spelling in spellings for length in (1, 3, len(player) - 2, len(player))}
         return {name for stem in stems for (name,) in self._session.rows(_FROM, player=stem)}
 
-    def decaying(self, kits: Iterable[str], settled_us: int) -> dict[str, list[StandingRow]]:
-        """By kit, the standings that may have lost points by `settled_us`."""
+    def decaying(self, kits: Iterable[str], old_us: int, new_us: int) -> dict[str, list[StandingRow]]:
+        """By kit, the standings that may show another rating once the settled moment has moved."""
         alike, found = defaultdict(list), defaultdict(list)
         for kit in kits:
-            if (rules := self.rules.of(kit)).decay_per_day:
-                alike[settled_us - (rules.inactive_after_days + 1) * DAY_US, rules.decay_from].append(kit)
-        for (idle_since_us, least), some in alike.items():
-            for row in starmap(StandingRow, self._session.rows(_IDLE, kits=some, us=idle_since_us, rating=least)):
+            if (rules := settings_of(self.rules.of(kit))).decay_per_day:
+                idle_since_us = max(old_us, new_us) - (rules.inactive_after_days + 1) * DAY_US
+                # Most idle standings have long since decayed as far as they can.
+                stops = (rules.decay_from, *rules.promotions) if old_us < new_us else ()
+                alike[idle_since_us, rules.decay_from, stops].append(kit)
+        for (idle_since_us, least, stops), some in alike.items():
+            rows = self._session.rows(_IDLE, kits=some, us=idle_since_us, rating=least, stops=list(map(float, stops)))
+            for row in starmap(StandingRow, rows):
                 found[row.kit].append(row)
         return found
 
