@@ -12,7 +12,7 @@ from math import inf
 from secrets import randbits
 from typing import Any, TypeVar
 
-from sqlalchemy import Table, delete
+from sqlalchemy import Table, delete, select, tuple_
 
 from rating_ledger.adapters.database import schema
 from rating_ledger.adapters.database.database import Begin, Database, within
@@ -26,6 +26,7 @@ from rating_ledger.domain.errors import StoreError
 from rating_ledger.projections.tape.sizes import Sizes
 
 T = TypeVar("T")
+_BLOBS_IN_A_TURN = 100
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,17 @@ def _empty_spares(database: Database, begin_writing: Begin) -> tuple[Edition, se
         usable = lay_out(session, spares)
         used = [table for table in spares if session.send(f"SELECT 1 FROM {table.name} LIMIT 1")]
     for table in used:
-        with begin_writing() as session:
-            session.rows(delete(table))
+        _empty(table, begin_writing)
     return live, usable
+
+
+def _empty(table: Table, begin_writing: Begin) -> None:
+    """SQLite reads every page of a blob to free it, so those go in turns. Other rows go far quicker all at once."""
+    statement: Any = delete(table)
+    if table.info["blobs"]:
+        key = list(table.primary_key)
+        statement = statement.where(tuple_(*key).in_(select(*key).limit(_BLOBS_IN_A_TURN))).returning(*key)
+    while True:
+        with begin_writing() as session:
+            if not session.rows(statement):
+                return
