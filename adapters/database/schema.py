@@ -27,7 +27,7 @@ STREAM = "ledger"
 
 # The name under which derived data tracks the log. Change it with the tables below, the tape's
 # layout or any rule's result, and every ledger rebuilds itself when it is next opened.
-PROJECTION = "tables.7"
+PROJECTION = "tables.8"
 TAPE_AHEAD = f"{PROJECTION}.tape"  # How far an import has taken the tape past the read tables.
 
 # Ids sort by code point, on every database.

@@ -10,7 +10,7 @@ from eventsourcing.persistence import StoredEvent
 from rating_ledger.adapters.database.schema import STREAM, subjects
 from rating_ledger.adapters.store.blocks import Block
 from rating_ledger.adapters.store.codec import Encoded, decode
-from rating_ledger.adapters.store.log import Stored
+from rating_ledger.adapters.store.log import Stored, key_of
 from rating_ledger.adapters.store.past import Past
 from rating_ledger.adapters.store.recorder import now_us
 from rating_ledger.domain.admission import duplicate_of, further_subjects_of, needs_judging
@@ -76,7 +76,7 @@ class Batch:
         position = self.past.position = self.position + 1
         self._topics.append(encoded.topic)
         self._payloads.append(encoded.payload)
-        self._subjects.append(encoded.subject)
+        self._subjects.append(key_of(event))
         self._actors.append(actor)
         self.has_rulings |= type(event) is not MatchFinished
         further = further_subjects_of(event)

@@ -13,13 +13,14 @@ from rating_ledger.adapters.store.codec import TOPICS, decode
 from rating_ledger.adapters.store.editions import edition_of
 from rating_ledger.adapters.store.mapper import LedgerMapper
 from rating_ledger.adapters.store.recorder import Head, LogRow, Recorder, head_of
-from rating_ledger.domain.admission import CALENDAR, MATCH
+from rating_ledger.domain.admission import CALENDAR, MATCH, subject_of
 from rating_ledger.domain.errors import StoreError
-from rating_ledger.domain.events import Recorded
+from rating_ledger.domain.events import Event, MatchCorrected, MatchRuling, Recorded
 from rating_ledger.domain.values import from_us
 from rating_ledger.projections.tape.sizes import BLOCK_EVENTS
 
 SEPARATOR = "\x1e"  # No JSON holds this character.
+_RULING = MATCH.upper()
 
 
 class Stored(NamedTuple):
@@ -67,6 +68,11 @@ _UP_TO = select(_s.subject).where(_s.subject < given("subject")).order_by(_s.sub
 def recorded(stored: Stored) -> Recorded:
     position, topic, payload, recorded_us, actor = stored
     return Recorded(position, from_us(recorded_us), actor, decode(position, topic, payload))
+
+
+def key_of(event: Event) -> str:
+    """Its subject, as the index has it. Rulings are filed apart, or a bulk void would rewrite every page of matches."""
+    return _RULING + event.match_id if isinstance(event, MatchRuling | MatchCorrected) else subject_of(event)
 
 
 def _topics_of(models: Container[type]) -> list[str]:
@@ -117,7 +123,14 @@ class Log:
         return list(map(Stored._make, self.session.rows(_CALENDAR, first=position)))
 
     def about(self, wanted: Sequence[str]) -> list[tuple[str, int]]:
-        return sorted(self.session.rows(_ABOUT, wanted=list(wanted)))
+        found = self.filed_under(wanted)
+        if match_ids := [subject.removeprefix(MATCH) for subject, _ in found if subject.startswith(MATCH)]:
+            rulings = self.filed_under([_RULING + match_id for match_id in match_ids])
+            found += [(MATCH + key.removeprefix(_RULING), position) for key, position in rulings]
+        return sorted(found)
+
+    def filed_under(self, keys: Sequence[str]) -> list[tuple[str, int]]:
+        return self.session.rows(_ABOUT, wanted=list(keys))
 
     def origins(self, match_ids: Iterable[str]) -> dict[str, int]:
         """The position at which each match was first recorded."""

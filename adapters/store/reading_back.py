@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from rating_ledger.adapters.store.codec import WRITTEN_AS, decode
-from rating_ledger.adapters.store.log import SEPARATOR, Log, Stretch
+from rating_ledger.adapters.store.log import SEPARATOR, Log, Stretch, key_of
 from rating_ledger.adapters.store.past import Past
 from rating_ledger.adapters.store.stored_matches import decode_match
 from rating_ledger.adapters.work import Work
@@ -93,7 +93,7 @@ def _validated(stored: Stretch, trusted: str | None = None) -> _Decoded:
             matches.append(event)
             origins.append(position)
         else:
-            others[position] = [subject_of(event), *further_subjects_of(event)]
+            others[position] = [key_of(event), *further_subjects_of(event)]
     subjects = [MATCH + match.match_id for match in matches] + [each for own in others.values() for each in own]
     positions = origins + [position for position, own in others.items() for _ in own]
     tape = tape_of(list(map(match_row, matches)), origins, origins)

@@ -69,7 +69,7 @@ def check_derived(log: Log, sizes: Sizes, work: Work) -> World:
         indexed, order = indexed + len(subjects), in_id_order(subjects)
         for part in slices_of(order):
             right = [(subjects[index], positions[index]) for index in order[part].tolist()]
-            if absent := set(right).difference(log.about([subject for subject, _ in right])):
+            if absent := set(right).difference(log.filed_under([subject for subject, _ in right])):
                 raise Fault(f"The index lacks position {min(position for _, position in absent)}.")
 
     for gathered in read_back(lambda: nullcontext(log), range(1, log.head.position + 1), sizes, work, check_index):
