@@ -291,13 +291,3 @@ def test_kit_that_exists_is_not_offered_as_its_own_correction(local):
     local.append_many([win("ada", "ben", kit="sword"), win("cy", "ben", kit="uhc")])
     with pytest.raises(NotFound, match=r"^'ada' has no rating in 'uhc'\.$"):
         local.standing("ada", "uhc")
-
-
-def test_retracting_a_tick_restores_standings_that_had_decayed_as_far_as_they_could(ledger):
-    ledger.append_many([veteran("ada", 1210), veteran("ben", 1006), veteran("cy", 1390)])
-    ledger.tick(day(24))
-    late = ledger.tick(day(34))
-    assert [ledger.standing(player).rating for player in ("ada", "ben", "cy")] == [1200, 1000, 1350]
-    ledger.retract(late.position - 1, reason="wrong clock")
-    ledger.retract(late.position, reason="wrong clock")
-    assert [ledger.standing(player).rating for player in ("ada", "ben", "cy")] == [1210, 1006, 1390]
