@@ -73,5 +73,5 @@ class Roster:
         slots = self.slots
         found = [slots.setdefault(player, len(slots)) for player in players]
         self.players += islice(slots, self.size, None)
-        self.size = len(slots)
+        self.size = len(self.players)
         return np.array(found, np.uint32)
