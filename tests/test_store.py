@@ -224,8 +224,8 @@ def test_follower_keeps_aggregates_of_its_own(local):
 
 def test_large_jobs_run_uncompiled_when_numba_is_switched_off(local):
     local.append(win("ada", "ben"))
-    script = "from rating_ledger.adapters.engines import warm_up; warm_up(); from rating_ledger import Ledger\n"
-    script += "print(Ledger.open().replay().standing('ada').rating)"
+    script = "from rating_ledger.adapters.engines import warm_up; from rating_ledger import Ledger\n"
+    script += "warm_up([Ledger.open().rules()]); print(Ledger.open().replay().standing('ada').rating)"
     assert (
         subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
         == b"1020\n"
