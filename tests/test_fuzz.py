@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 from rating_ledger import BadInput, Ledger, RatingsOptions, Rules, parse_event
 from rating_ledger.adapters import engines
 from rating_ledger.adapters.files.queue import read_queue
-from rating_ledger.domain import ladder
 from rating_ledger.domain.events import EVENT_TYPES
+from rating_ledger.projections.replay import rivals
 from tests.support import COMMAND, HERE, assert_agrees, day, model_of, using_engine, win, write, write_events
 
 SHARING = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -182,12 +182,12 @@ def test_title_matches_do_not_scan_the_kit_each_time(local, monkeypatch):
     local.import_files(
         write_events("events.jsonl", events + [played(n, f"p{n}", f"p{n + 1}") for n in range(0, 2000, 2)])
     )
-    looks, real = [], ladder.is_active
-    monkeypatch.setattr(ladder, "is_active", lambda *arguments: looks.append(1) or real(*arguments))
+    looks, real = [], rivals.is_title_rival
+    monkeypatch.setattr(rivals, "is_title_rival", lambda *arguments: looks.append(1) or real(*arguments))
     with using_engine(engines.UNCOMPILED):
         assert max(s.rating for s in local.replay().standings()) == 1200
-    # One scan looks at the first player and at the rival, and each of the 1,000 challenges then at the rival alone.
-    assert 1000 <= len(looks) <= 1002
+    # One scan may look at all 2,001 players, and each of the 1,000 challenges then at the rival alone.
+    assert 1000 <= len(looks) <= 3001
 
 
 def workbook(*sheets, shared=""):
