@@ -122,7 +122,7 @@ class Selection:
 
 def statuses(past: Past, positions: Iterable[int]) -> list[MatchStatus]:
     """The matches that the events at `positions` are about, in the order they were recorded."""
-    events = [record.event for record in past.records([p for p in positions if p <= past.start])]
+    events = [record.event for record in past.records(positions)]
     ids = {event.match_id for event in events if isinstance(event, MatchFacts | MatchRuling)}
     past.fetch(MATCH + match_id for match_id in ids)
     return sorted(map(past.match, ids), key=lambda match: match.origin)

@@ -1,6 +1,6 @@
 """What admission and rulings look things up in: the log up to a position, and the events taken since."""
 
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from rating_ledger.adapters.store.log import Log, Stored, recorded
 from rating_ledger.domain.admission import MATCH, MatchStatus
@@ -34,9 +34,11 @@ class Past:
                 self._positions.setdefault(subject, []).append(position)
             self._load(position for _, position in found)
 
-    def records(self, positions: Collection[int]) -> list[Recorded]:
-        self._load(positions)
-        return [record for record in map(self.at, positions) if record]
+    def records(self, positions: Iterable[int]) -> list[Recorded]:
+        """Of those that the log held at the start."""
+        earlier = [position for position in positions if position <= self.start]
+        self._load(earlier)
+        return [record for record in map(self.at, earlier) if record]
 
     def is_on_record(self, subject: str) -> bool:
         """It must have been fetched."""
